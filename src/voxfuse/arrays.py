@@ -1,0 +1,38 @@
+"""Names for array shapes, and small helpers that every numerical package needs."""
+
+import hashlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Matrix = NDArray[Any]
+Vector = NDArray[Any]
+
+
+def round_up(size: int, multiple: int) -> int:
+    return -(-size // multiple) * multiple
+
+
+def seeded_by(key: str) -> "np.random.Generator":
+    """A generator that depends on the key alone, so list order and sharding cannot change a draw."""
+    return np.random.default_rng(int.from_bytes(hashlib.blake2b(key.encode(), digest_size=16).digest()))
+
+
+def aligned_zeros(*shape: int, dtype: type = np.float32) -> Array:
+    """Zeros that start on a cache line; a vector load that straddles two lines costs double."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + 64, np.uint8)
+    start = -raw.ctypes.data % 64
+    return raw[start : start + size].view(dtype).reshape(shape)
+
+
+def softmax(values: Array, axis: int = -1) -> Array:
+    shifted = np.exp(values - values.max(axis, keepdims=True))
+    return shifted / shifted.sum(axis, keepdims=True)
+
+
+def unit_length(vectors: Array) -> Array:
+    """Each row divided by its length; a zero row stays zero."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-20)
