@@ -1,0 +1,57 @@
+"""What every tool shares: options, logging, progress, thread limits and the exit status."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable
+from typing import NoReturn
+
+from voxfuse.cli.arguments import UsageError, help_text, parse
+from voxfuse.cli.meter import progress
+
+from voxfuse.errors import InputError
+from voxfuse.io.messages import log, warn
+
+__all__ = ["log", "progress", "run", "warn"]
+
+# Launchers only reserve cores, and BLAS would take the whole machine. It reads these as numpy loads.
+for _variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+    os.environ[_variable] = "1"
+
+
+def run(main: Callable[..., str | None]) -> NoReturn:
+    """Call `main` with the command line, log the summary that it returns, and exit.
+
+    Its positional parameters are the tool's arguments, and its keyword-only ones the options. The
+    docstring of its file is the help.
+    """
+    # Unwinding removes the temporary files of unfinished outputs.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        if "--help" in sys.argv[1:] or "-h" in sys.argv[1:]:
+            print(help_text(main), flush=True)
+            sys.exit(0)
+        positional, keywords = parse(main, sys.argv[1:])
+        summary = main(*positional, **keywords)
+        sys.stdout.flush()
+    except UsageError as error:
+        print(help_text(main) + "\n", file=sys.stderr)
+        _fail(str(error))
+    except InputError as error:
+        _fail(str(error))
+    except BrokenPipeError:
+        os._exit(128 + signal.SIGPIPE)
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError:
+        _fail("out of memory")
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+    if summary:
+        log(summary)
+    sys.exit(0)
+
+
+def _fail(message: str) -> NoReturn:
+    log(message, level="ERROR")
+    sys.exit(1)

@@ -1,0 +1,37 @@
+"""Who is behind each model and test of a trial list, for the bootstrap and for cross-validation."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from voxfuse.io.text import read_map
+from voxfuse.io.trials import Trials
+from voxfuse.scores.bootstrap import People
+
+
+@dataclass(frozen=True)
+class PeopleOptions:
+    model2spk: Annotated[str, "File of the person behind each model"] = ""
+    utt2spk: Annotated[str, "File of the person who speaks each test"] = ""
+
+    def of(self, trials: Trials) -> People:
+        """Target trials fill the files' gaps: a test's person is its target's, and models that share one are one."""
+        of_model, of_test = (read_map(name) if name else {} for name in (self.model2spk, self.utt2spk))
+        same_as: dict[str, str] = {}
+
+        def root(person: str) -> str:
+            while person in same_as:
+                person = same_as[person]
+            return person
+
+        owner: dict[str, str] = {}
+        for model, test, _ in trials.where(trials.labels()).rows():
+            person = of_model.get(model, model)
+            first, second = sorted([root(person), root(owner.setdefault(test, person))])
+            if first != second:
+                same_as[second] = first
+        models = [root(of_model.get(name, name)) for name in trials.models.names]
+        tests = [root(owner.get(name) or of_test.get(name, name)) for name in trials.tests.names]
+        numbers = np.unique(models + tests, return_inverse=True)[1]
+        return People(numbers[: len(models)][trials.models.codes], numbers[len(models) :][trials.tests.codes])

@@ -1,0 +1,60 @@
+"""Kernels for linear prediction, on 16 frames at once: one frame in each lane."""
+
+import numpy as np
+
+from voxfuse.arrays import Array, Matrix, aligned_zeros
+from voxfuse.jit import kernel
+from voxfuse.jit.lanes import LANES, fill, load, maximum, store, where
+
+
+@kernel
+def _autocorrelate(windowed: Array, lags: Array) -> None:
+    size = windowed.shape[1]
+    for group in range(len(windowed)):
+        frames = windowed[group]
+        for lag in range(lags.shape[1]):
+            later, product = frames[lag:], fill(np.float32(0))
+            for n in range(size - lag):
+                product += load(frames[n], 0) * load(later[n], 0)
+            store(lags[group, lag], 0, product)
+
+
+def autocorrelation(windowed: Array, order: int) -> Array:
+    """From (groups, samples, 16) to (groups, order + 1, 16)."""
+    lags = np.empty((len(windowed), order + 1, LANES), np.float32)
+    _autocorrelate(windowed, lags)
+    return lags
+
+
+@kernel
+def _levinson_cepstra(lags: Array, predictor: Matrix, cepstra: Array) -> None:
+    order = lags.shape[1] - 1
+    for group in range(len(lags)):
+        r, c = lags[group], cepstra[group]
+        error = maximum(load(r[0], 0), 1e-20)
+        for i in range(1, order + 1):
+            residual = load(r[i], 0)
+            for j in range(1, i):
+                residual -= load(predictor[j], 0) * load(r[i - j], 0)
+            reflection = residual / error
+            # Rounding can take a pure tone's reflection past 1; the predictor so far is then final.
+            reflection = where(reflection * reflection < 1.0, reflection, 0.0)
+            error *= maximum(1.0 - reflection * reflection, 1e-5)
+            for j in range(1, i // 2 + 1):
+                low, high = load(predictor[j], 0), load(predictor[i - j], 0)
+                store(predictor[j], 0, low - reflection * high)
+                store(predictor[i - j], 0, high - reflection * low)
+            store(predictor[i], 0, reflection)
+        store(c[0], 0, error)
+        for n in range(1, len(c)):
+            value = load(predictor[n], 0) if n <= order else error * 0.0
+            for k in range(max(1, n - order), n):
+                value += load(c[k], 0) * load(predictor[n - k], 0) * (k / n)
+            store(c[n], 0, value)
+
+
+def lpc_cepstra(lags: Array, count: int) -> Array:
+    """Levinson's recursion, then the cepstral one: (groups, count, 16), with the prediction error in row 0."""
+    cepstra = np.empty((len(lags), count, LANES))
+    _levinson_cepstra(lags.astype(float), aligned_zeros(lags.shape[1], LANES, dtype=float), cepstra)
+    return cepstra

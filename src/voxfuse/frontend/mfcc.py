@@ -1,0 +1,27 @@
+"""Mel-frequency cepstra, equal to Kaldi's."""
+
+import numpy as np
+
+from voxfuse.arrays import Array
+from voxfuse.errors import InputError
+from voxfuse.frontend.framing import EPSILON, Extractor, lifter
+from voxfuse.frontend.mel import MelOptions, mel_filters
+from voxfuse.frontend.spectrum import Filterbank
+
+
+class Mfcc(Extractor):
+    def __init__(self, options: MelOptions) -> None:
+        super().__init__(options, options.num_ceps, options.use_energy)
+        bands = options.num_mel_bins
+        if options.num_ceps > bands:
+            raise InputError(f"--num-ceps={options.num_ceps} is more than --num-mel-bins={bands}")
+        self._filterbank = Filterbank(mel_filters(options)[0])
+        dct = np.sqrt(2 / bands) * np.cos(np.pi / bands * np.outer(np.arange(options.num_ceps), np.arange(bands) + 0.5))
+        dct[0] /= np.sqrt(2)
+        self._dct = (dct * lifter(options.num_ceps, options.cepstral_lifter)[:, None]).astype(np.float32)
+
+    def _analyse(self, windowed: Array) -> Array:
+        return self._filterbank(windowed)
+
+    def _cepstra(self, analysed: Array) -> Array:
+        return self._dct @ np.log(np.maximum(analysed, EPSILON))

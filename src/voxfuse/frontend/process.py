@@ -1,0 +1,84 @@
+"""From static cepstra to the frames that a model sees: RASTA, deltas, selection and normalisation."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import numpy as np
+
+from voxfuse.arrays import Matrix, Vector, aligned_zeros, round_up
+from voxfuse.errors import InputError
+from voxfuse.frontend import tracks
+from voxfuse.jit.lanes import LANES
+from voxfuse.options import Range
+
+_MIN_DEVIATION = 1e-5
+
+
+@dataclass(frozen=True)
+class ProcessOptions:
+    energy: Annotated[Literal["drop", "keep", "delta"], "Column 0: drop it, keep it, or keep only its deltas"] = "drop"
+    rasta: Annotated[bool, "RASTA-filter each track first"] = False
+    delta_order: Annotated[int, "Orders of deltas to append", Range(0, 3)] = 1
+    delta_window: Annotated[int, "Frames on each side of a delta's regression", Range(1, 10)] = 2
+    norm: Annotated[
+        Literal["none", "cms", "cmvn", "sliding-cms", "warp"],
+        "Normalisation: the mean, or mean and variance, of the speech frames; a sliding mean of all frames; "
+        "or warping of the speech frames to a standard normal",
+    ] = "none"
+    norm_window: Annotated[int, "Frames in the window of sliding-cms and warp", Range(2, 100000)] = 300
+    norm_first: Annotated[bool, "Apply cms or cmvn before the deltas, rather than after selection"] = False
+
+    def __post_init__(self) -> None:
+        if self.norm_first and self.norm not in ("cms", "cmvn"):
+            raise InputError("--norm-first needs --norm=cms or --norm=cmvn")
+
+
+def _padded(frames: Matrix) -> Matrix:
+    """A copy in whole lanes, with a spare row of memory after it."""
+    padded = aligned_zeros(len(frames) + 1, round_up(frames.shape[1], LANES))[:-1]
+    padded[:, : frames.shape[1]] = frames
+    return padded
+
+
+def _windowed(operation: Callable[[Matrix, int], Matrix], frames: Matrix, window: int) -> Matrix:
+    return operation(_padded(frames), window)[:, : frames.shape[1]]
+
+
+def _standardise(frames: Matrix, speech: Matrix, variance: bool) -> None:
+    """In place, by the moments of `speech`, which may be `frames` itself."""
+    weights = np.full(len(speech), 1 / len(speech), np.float32)  # A product sums much faster than mean(axis=0).
+    centred = speech - speech[0]  # Exactly zero for a constant track.
+    offset = weights @ centred
+    centred -= offset
+    frames -= speech[0] + offset
+    if variance:
+        frames /= np.maximum(np.sqrt(weights @ np.square(centred, out=centred)), _MIN_DEVIATION)
+
+
+def process(cepstra: Matrix, speech: Vector | None, options: ProcessOptions) -> Matrix:
+    """The processed speech frames. `speech` has a flag for each frame; None keeps them all."""
+    if speech is not None and len(speech) != len(cepstra):
+        raise InputError(f"it has {len(cepstra)} frames, but {len(speech)} speech decisions")
+    kept = np.arange(len(cepstra)) if speech is None else np.flatnonzero(speech)
+    if not len(kept):
+        return np.zeros((0, 0), np.float32)
+    if cepstra.shape[1] < 2 and options.energy != "keep":
+        raise InputError("it has only column 0, which needs --energy=keep")
+    static = _padded(cepstra)
+    if options.rasta:
+        tracks.rasta(static)
+    if options.norm_first:
+        _standardise(static, static[kept], options.norm == "cmvn")
+    taps = tracks.delta_filters(options.delta_order, options.delta_window)
+    firsts = [options.energy != "keep"] + [options.energy == "drop"] * options.delta_order
+    spans = np.array([(first, cepstra.shape[1]) for first in firsts])
+    if options.norm == "sliding-cms":
+        frames = tracks.filter_frames(static, taps, np.arange(len(cepstra)), spans)
+        return _windowed(tracks.subtract_sliding_mean, frames, options.norm_window)[kept]
+    frames = tracks.filter_frames(static, taps, kept, spans)
+    if options.norm == "warp":  # Ranks do not change with the mean, so this covers mean subtraction too.
+        return _windowed(tracks.warp, frames, options.norm_window)
+    if options.norm != "none" and not options.norm_first:
+        _standardise(frames, frames, options.norm == "cmvn")
+    return frames

@@ -1,0 +1,1 @@
+"""Diagonal GMMs: statistics, training, adaptation and scoring."""

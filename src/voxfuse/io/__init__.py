@@ -1,0 +1,1 @@
+"""Specifiers, tables, audio, data directories, and trial, score and model files."""

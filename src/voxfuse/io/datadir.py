@@ -1,0 +1,218 @@
+"""Kaldi data directories: reading with every fault reported at once, subsets, unions and writing."""
+
+import os
+import shlex
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+
+from voxfuse.errors import InputError, located, require_keys
+from voxfuse.io.audio import read_audio, read_header
+from voxfuse.io.segments import Segment, choose_side, parse_segment
+from voxfuse.io.streams import is_pipe, split_offset
+from voxfuse.io.text import invert, read_genders, read_map, write_map
+from voxfuse.io.trials import Trials, read_trials, write_trials
+
+UTTERANCE_TABLES = ("utt2spk", "utt2channel", "utt2condition", "utt2dur", "segments")
+SPEAKER_TABLES = ("spk2gender", "model2spk")
+_SHOWN_FAULTS = 40
+
+
+@dataclass
+class DataDir:
+    """`tables` maps a file's name to its rows. spk2utt is always derived."""
+
+    tables: dict[str, dict[str, str]] = field(default_factory=dict)
+    trials: Trials | None = None
+
+    @property
+    def utt2spk(self) -> dict[str, str]:
+        return self.tables["utt2spk"]
+
+    @property
+    def spk2utt(self) -> dict[str, list[str]]:
+        return invert(self.utt2spk)
+
+    @property
+    def genders(self) -> dict[str, str]:
+        return self.tables.get("spk2gender", {})
+
+    def person(self, speaker: str) -> str:
+        return self.tables.get("model2spk", {}).get(speaker, speaker)
+
+    def seconds(self, utterances: Iterable[str]) -> float:
+        return sum(float(self.tables["utt2dur"][key]) for key in utterances)
+
+    def segment(self, utterance: str) -> Segment:
+        return parse_segment(self.tables["segments"][utterance]) if "segments" in self.tables else Segment(utterance)
+
+    def subset(self, utterances: Collection[str]) -> "DataDir":
+        kept = set(utterances)
+        keys = {
+            "wav.scp": {self.segment(key).recording for key in kept},
+            **dict.fromkeys(UTTERANCE_TABLES, kept),
+            **dict.fromkeys(SPEAKER_TABLES, frozenset(self.utt2spk[key] for key in kept)),
+        }
+        tables = {name: {k: v for k, v in rows.items() if k in keys[name]} for name, rows in self.tables.items()}
+        return DataDir(tables, self.trials and self.trials.where(self.trials.tests.isin(kept)))
+
+    def of_speakers(self, speakers: Collection[str]) -> "DataDir":
+        kept = set(speakers)
+        return self.subset([key for key, speaker in self.utt2spk.items() if speaker in kept])
+
+    def write(self, path: str) -> None:
+        """Files that an earlier version of the directory had, and this one lacks, are removed."""
+        os.makedirs(path, exist_ok=True)
+        spk2utt = {speaker: " ".join(keys) for speaker, keys in self.spk2utt.items()}
+        for name, rows in {**self.tables, "spk2utt": spk2utt}.items():
+            write_map(os.path.join(path, name), rows)
+        if self.trials:
+            write_trials(os.path.join(path, "trials"), self.trials.sorted())
+        for name in {*UTTERANCE_TABLES, *SPEAKER_TABLES, *["trials"] * (not self.trials)} - set(self.tables):
+            if os.path.exists(stale := os.path.join(path, name)):
+                os.unlink(stale)
+
+
+def combine(parts: list[DataDir]) -> DataDir:
+    """The union. An optional table is kept where it can cover every part."""
+    merged: dict[str, dict[str, str]] = {}
+    for part in parts:
+        tables = dict(part.tables)
+        if any("segments" in other.tables for other in parts):
+            tables["segments"] = {key: str(part.segment(key)) for key in part.utt2spk}
+        if any("model2spk" in other.tables for other in parts):
+            tables["model2spk"] = {speaker: part.person(speaker) for speaker in part.spk2utt}
+        for name, rows in tables.items():
+            if name in ("segments", "model2spk") or all(name in other.tables for other in parts):
+                table = merged.setdefault(name, {})
+                for key, value in rows.items():
+                    if key in table and (name == "utt2spk" or table[key] != value):
+                        raise InputError(f"{name}: {key} is in two of the directories, as '{table[key]}' and '{value}'")
+                    table[key] = value
+    lists = [part.trials for part in parts if part.trials]
+    return DataDir(merged, Trials.concatenate(lists) if lists else None)
+
+
+def _anchored(location: str) -> str:
+    """A wav.scp entry that means the same from any working directory."""
+    if not is_pipe(location):
+        unquoted = location[1:-1] if location[0] == location[-1] and location[0] in "'\"" else location
+        return os.path.abspath(os.path.expanduser(unquoted))
+    words = [word.strip("'\"<").rpartition("=")[2] for word in location.split()]
+    relative = any(not os.path.isabs(word) and os.path.exists(word) for word in words)
+    return f"cd {shlex.quote(os.getcwd())} && {location}" if relative else location
+
+
+class _Reader:
+    """Reads one directory, and goes on after a fault so that one run shows them all."""
+
+    def __init__(self, path: str, faults: list[str]) -> None:
+        self.path, self.faults = path, faults
+        self.data = DataDir()
+
+    def file(self, name: str) -> str:
+        return os.path.join(self.path, name)
+
+    def attempt(self, check, *arguments):  # type: ignore[no-untyped-def]
+        try:
+            return check(*arguments)
+        except InputError as error:
+            self.faults.append(str(error))
+            return None
+
+    def load(self) -> None:
+        tables = self.data.tables
+        for name in ("wav.scp", *UTTERANCE_TABLES, *SPEAKER_TABLES):
+            if name == "wav.scp" or os.path.exists(self.file(name)):
+                fields = None if name in ("wav.scp", "segments", "utt2condition") else 1
+                arguments = (
+                    (read_genders, self.file(name)) if name == "spk2gender" else (read_map, self.file(name), fields)
+                )
+                tables[name] = self.attempt(*arguments, self.faults) or {}
+        tables["wav.scp"] = {key: _anchored(location) for key, location in tables["wav.scp"].items()}
+        if os.path.exists(self.file("trials")):
+            self.data.trials = self.attempt(read_trials, self.file("trials"))
+        if os.path.exists(self.file("spk2utt")):
+            rows = self.attempt(read_map, self.file("spk2utt"), None, self.faults) or {}
+            listed = {key: speaker for speaker, keys in rows.items() for key in keys.split()}
+            if tables.setdefault("utt2spk", listed) != listed:
+                self.faults.append(f"{self.file('spk2utt')} disagrees with utt2spk; remove it to have it derived")
+
+    def cover(self, name: str, kind: str, keys: Collection[str]) -> None:
+        if name in self.data.tables:
+            self.attempt(require_keys, kind, keys, self.data.tables[name], self.file(name))
+
+    def segments(self) -> dict[str, Segment]:
+        if "segments" not in self.data.tables:
+            return {key: Segment(key) for key in self.data.tables["wav.scp"]}
+        parsed = {key: self.attempt(self._segment, key) for key in self.data.tables["segments"]}
+        segments = {key: segment for key, segment in parsed.items() if segment}
+        self.cover("wav.scp", "recording", dict.fromkeys(segment.recording for segment in segments.values()))
+        return segments
+
+    def _segment(self, key: str) -> Segment:
+        with located(f"{self.file('segments')}: {key}"):
+            return self.data.segment(key)
+
+    def measure(self, recording: str, segments: dict[str, Segment], channel: int, run_pipes: bool) -> dict[str, str]:
+        """The seconds of each of a recording's utterances, checked against its audio."""
+        location, known = self.data.tables["wav.scp"][recording], self.data.tables.get("utt2dur", {})
+        with located(f"{self.file('wav.scp')}: {recording} ({location})"):
+            if not is_pipe(location) and (os.path.exists(location) or split_offset(location)[1] is None):
+                seconds, _, channels = read_header(location)
+            elif not run_pipes and all(segment.end > 0 for segment in segments.values()):
+                return {key: f"{segment.end - segment.start:.3f}" for key, segment in segments.items()}
+            elif not run_pipes and all(known.get(key, "").replace(".", "", 1).isdecimal() for key in segments):
+                return {key: known[key] for key in segments}
+            else:
+                audio, rate = read_audio(location)
+                seconds, channels = len(audio) / rate, audio.shape[1]
+            for segment in segments.values():
+                choose_side(channels, segment.side if segment.side >= 0 else channel)
+            spans = {key: segment.span(seconds) for key, segment in segments.items()}
+            return {key: f"{end - start:.3f}" for key, (start, end) in spans.items()}
+
+
+def check_data_dir(path: str, faults: list[str], channel: int = -1, run_pipes: bool = False) -> DataDir:
+    """Read a directory and measure its audio, adding to `faults` whatever is wrong with it.
+
+    Without utt2spk, each utterance is its own speaker. A command in wav.scp runs only if `run_pipes` asks
+    for it, or if nothing else gives its duration.
+    """
+    reader = _Reader(path, faults)
+    reader.load()
+    data, tables = reader.data, reader.data.tables
+    source = "segments" if "segments" in tables else "wav.scp"
+    if not tables[source] and os.path.exists(reader.file(source)):
+        faults.append(f"{reader.file(source)} lists nothing")
+    reader.cover(source, "utterance", tables.setdefault("utt2spk", {key: key for key in tables[source]}))
+    for name in ("utt2spk", "utt2channel", "utt2condition"):
+        reader.cover(name, "utterance", tables[source])
+    reader.cover("spk2gender", "speaker", data.spk2utt)
+    if data.trials:
+        reader.attempt(data.trials.require, "test", tables[source], reader.file(source))
+
+    segments, durations = reader.segments(), {}
+    for recording, keys in invert({key: segment.recording for key, segment in segments.items()}).items():
+        if recording in tables["wav.scp"]:
+            own = {key: segments[key] for key in keys}
+            durations |= reader.attempt(reader.measure, recording, own, channel, run_pipes) or {}
+    tables["utt2dur"] = durations
+    if "segments" in tables or channel >= 0:
+        sided = {key: s._replace(side=channel) if s.side < 0 else s for key, s in segments.items()}
+        tables["segments"] = {key: str(segment) for key, segment in sided.items()}
+    return data if faults else data.subset(data.utt2spk)
+
+
+def raise_faults(faults: list[str]) -> None:
+    if len(faults) == 1:
+        raise InputError(faults[0])
+    if faults:
+        hidden = [f"and {len(faults) - _SHOWN_FAULTS} more"] * (len(faults) > _SHOWN_FAULTS)
+        raise InputError("\n  ".join([f"{len(faults)} faults:", *faults[:_SHOWN_FAULTS], *hidden]))
+
+
+def read_data_dir(path: str, channel: int = -1, run_pipes: bool = False) -> DataDir:
+    faults: list[str] = []
+    data = check_data_dir(path, faults, channel, run_pipes)
+    raise_faults(faults)
+    return data

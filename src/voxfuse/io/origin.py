@@ -1,0 +1,99 @@
+"""Which front end and which UBM a file belongs to, recorded beside it in `FILE.origin`.
+
+The record carries a fingerprint of its file, so one left behind by a replaced file is ignored.
+"""
+
+import contextlib
+import dataclasses
+import json
+import math
+import os
+import zlib
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Any
+
+from voxfuse.errors import InputError
+from voxfuse.io.streams import is_plain_file
+from voxfuse.io.text import write_lines
+
+SUFFIX = ".origin"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """An empty field is unknown, and agrees with anything."""
+
+    front_end: tuple[str, ...] = ()  # One line for each stage that shaped the values.
+    ubm: tuple[float, ...] = ()  # Checksums of the UBM's parameters.
+
+    def then(self, stage: str) -> "Origin":
+        """The origin of what `stage` makes from this."""
+        return dataclasses.replace(self, front_end=self.front_end and (*self.front_end, stage))
+
+    def agree(self, name: str, other: "Origin", other_name: str) -> "Origin":
+        """All that the two records know, or an error if they conflict."""
+        if self.front_end and other.front_end and self.front_end != other.front_end:
+            pairs = zip_longest(self.front_end, other.front_end, fillvalue="nothing")
+            ours, theirs = next((a.split(), b.split()) for a, b in pairs if a != b)
+            ours, theirs = ([a[0], *(w for w in a[1:] if w not in b)] for a, b in ((ours, theirs), (theirs, ours)))
+            raise InputError(
+                f"front-end mismatch: {name} has '{' '.join(ours)}' where {other_name} has '{' '.join(theirs)}'"
+            )
+        # The tolerance lets a UBM pass through Kaldi's text format.
+        if not all(math.isclose(a, b, rel_tol=2e-6) for a, b in zip(self.ubm, other.ubm, strict=False)):
+            raise InputError(f"UBM mismatch: {name} and {other_name} belong to different UBMs")
+        return Origin(self.front_end or other.front_end, self.ubm or other.ubm)
+
+
+def common_origin(origins: dict[str, Origin]) -> Origin:
+    """All that is known about some named files that must belong together."""
+    known: dict[Origin, str] = {}
+    merged = Origin()
+    for name, origin in origins.items():
+        for other, other_name in known.items():
+            origin.agree(name, other, other_name)
+        known.setdefault(origin, name)
+        merged = merged.agree(name, origin, name)
+    return merged
+
+
+def describe(tool: str, options: Any) -> str:
+    """A stage as one line: the tool, and the values in its options dataclass."""
+    return " ".join(
+        [
+            tool,
+            *(
+                f"--{k.replace('_', '-')}={v:g}" if type(v) in (int, float) else f"--{k.replace('_', '-')}={v}".lower()
+                for k, v in vars(options).items()
+            ),
+        ]
+    )
+
+
+def _fingerprint(path: str) -> str:
+    with open(path, "rb") as file:
+        return f"{os.path.getsize(path)}:{zlib.crc32(file.read(1 << 16)):08x}"
+
+
+def read_origin(name: str) -> Origin:
+    if is_plain_file(name):
+        with contextlib.suppress(FileNotFoundError), open(name + SUFFIX, "rb") as file:
+            try:
+                record = json.load(file)
+                if record["file"] == _fingerprint(name):
+                    return Origin(tuple(map(str, record["front_end"])), tuple(map(float, record["ubm"])))
+            except (ValueError, KeyError, TypeError):
+                raise InputError(f"{name}{SUFFIX} is damaged; remove it to go on without its checks") from None
+    return Origin()
+
+
+def write_origin(name: str, origin: Origin) -> None:
+    """Record the origin of a finished file. Pipes and devices have none."""
+    if not is_plain_file(name) or name.startswith(("/dev/std", "/dev/fd/")):
+        return
+    if origin == Origin():
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(name + SUFFIX)
+    else:
+        write_lines(name + SUFFIX, [json.dumps({"file": _fingerprint(name), **vars(origin)}, indent=1)])

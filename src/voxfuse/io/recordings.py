@@ -1,0 +1,99 @@
+"""A table of audio as mono recordings at one rate, with segments and sides cut out."""
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Annotated
+
+from voxfuse.arrays import Matrix, Vector
+from voxfuse.errors import InputError, and_more, located, require_keys
+from voxfuse.frontend.resample import resample
+from voxfuse.io.audio import decode, next_in_archive, read_audio
+from voxfuse.io.messages import log, warn
+from voxfuse.io.segments import Segment, choose_side, read_segments
+from voxfuse.io.specifiers import parse_rspecifier
+from voxfuse.io.streams import open_input
+from voxfuse.io.tables import archive_keys
+from voxfuse.io.text import invert, read_map
+from voxfuse.options import Range
+
+
+@dataclass(frozen=True)
+class AudioOptions:
+    channel: Annotated[int, "Channel to read, from 0; -1 expects mono", Range(-1)] = -1
+    segments: Annotated[str, "Kaldi segments file; its utterances become the keys"] = ""
+    skip_bad: Annotated[bool, "Skip unreadable recordings and succeed, as scp,p: does"] = False
+
+
+class Recordings:
+    """Yields (key, samples). A bad recording is named and passed over; `check` then fails the tool."""
+
+    def __init__(self, rspecifier: str, rate: int, options: AudioOptions) -> None:
+        kind, self.name, permissive = parse_rspecifier(rspecifier)
+        self._rate, self._channel, self._skip = rate, options.channel, options.skip_bad or permissive
+        self._script = read_map(self.name, fields=None) if kind == "scp" else None
+        self._segments = read_segments(options.segments) if options.segments else None
+        self._utterances = invert({key: segment.recording for key, segment in (self._segments or {}).items()})
+        if self._script is not None:
+            require_keys("recording", self._utterances, self._script, self.name)
+        self.bad: list[str] = []
+        self.seconds = 0.0
+
+    def __length_hint__(self) -> int:
+        return len(self._segments or self._script or ())
+
+    def _sources(self) -> Iterator[tuple[str, str, Callable[[], tuple[Matrix, int]]]]:
+        if self._script is not None:
+            for key, location in self._script.items():
+                yield key, location, functools.partial(read_audio, location)
+            return
+        seen = set()
+        with open_input(self.name) as stream, located(self.name):
+            for key in archive_keys(stream):
+                seen.add(key)
+                with located(key):
+                    wav = next_in_archive(stream)
+                yield key, self.name, functools.partial(decode, wav)
+        require_keys("recording", self._utterances, seen, self.name)
+
+    @contextlib.contextmanager
+    def _blame(self, keys: list[str], place: str) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.bad += keys
+            log(f"{place}: {error}", level="WARNING" if self._skip else "ERROR")
+
+    def _cut(self, audio: Matrix, rate: int, segment: Segment) -> Vector:
+        side = choose_side(audio.shape[1], segment.side if segment.side >= 0 else self._channel)
+        start, end = segment.span(len(audio) / rate)
+        if rate < self._rate:
+            raise InputError(f"its rate is {rate} Hz, below the {self._rate} Hz of --sample-frequency")
+        self.seconds += end - start
+        return resample(audio[round(start * rate) : round(end * rate), side], rate, self._rate)
+
+    def __iter__(self) -> Iterator[tuple[str, Vector]]:
+        for recording, location, read in self._sources():
+            if self._segments is None:
+                wanted = {recording: Segment(recording)}
+            else:
+                wanted = {key: self._segments[key] for key in self._utterances.get(recording, [])}
+            if not wanted:
+                continue
+            with self._blame(list(wanted), f"{recording} ({location})"):
+                audio, rate = read()
+                for key, segment in wanted.items():
+                    with self._blame([key], f"{key} ({location})"):
+                        yield key, self._cut(audio, rate, segment)
+                del audio  # Before the next one is decoded.
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.bad) and not self._skip
+
+    def check(self, outcome: str = "") -> None:
+        if self.failed:
+            raise InputError(f"could not read {self.bad[0]}{and_more(self.bad)}{outcome}; --skip-bad goes on without")
+        if self.bad:
+            warn(f"skipped {len(self.bad)} unreadable recordings")

@@ -1,0 +1,62 @@
+"""Writing tables. Nothing has its final name until all of it is written."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import numpy as np
+
+from voxfuse.arrays import Array
+from voxfuse.errors import InputError
+from voxfuse.io.objects import write_object
+from voxfuse.io.origin import Origin, write_origin
+from voxfuse.io.specifiers import parse_wspecifier
+from voxfuse.io.streams import is_plain_file, open_output
+
+
+class TableWriter:
+    def __init__(self, stream: BinaryIO, text: bool, dtype: type) -> None:
+        self._stream, self._text, self._dtype = stream, text, dtype
+        self._position = 0
+        self.offsets: dict[str, int] = {}
+        self.empty = 0  # Entries with no values: recordings with no speech.
+
+    def __setitem__(self, key: str, array: Array) -> None:
+        if key.split() != [key] or not key.isprintable():
+            raise InputError(f"a key must be one printable word, got {key!r}")
+        if key in self.offsets:
+            raise InputError(f"{key} would be written twice")
+        with np.errstate(over="ignore"):
+            array = np.asarray(array, self._dtype)
+        if not np.isfinite(array).all():
+            raise InputError(f"{key}: the result holds NaN or infinity; the input's values are too large")
+        self._position += self._stream.write(f"{key} ".encode())
+        self.offsets[key] = self._position
+        self._position += write_object(self._stream, array, self._text)
+        self.empty += not array.size
+
+    def __len__(self) -> int:
+        return len(self.offsets)
+
+    def summary(self, things: str = "recordings") -> str:
+        return f"{len(self)} {things}" + (f", {self.empty} with no speech" if self.empty else "")
+
+
+@contextlib.contextmanager
+def write_table(wspecifier: str, origin: Origin | None = None, dtype: type = np.float32) -> Iterator[TableWriter]:
+    """Write `table[key] = array` inside the block. A table with no entry is an error."""
+    ark, scp, text = parse_wspecifier(wspecifier)
+    with open_output(scp) if scp else contextlib.nullcontext() as script, open_output(ark) as stream:
+        writer = TableWriter(stream, text, dtype)
+        yield writer
+        if not len(writer):
+            raise InputError(f"nothing to write to {ark}: the input has no entries")
+        stream.flush()
+        if script and scp:
+            script.write("".join(f"{key} {ark}:{offset}\n" for key, offset in writer.offsets.items()).encode())
+            script.flush()
+            # Both files are complete. The old scp goes first, so that it never points into the new archive.
+            if is_plain_file(scp) and not scp.startswith(("/dev/std", "/dev/fd/")):
+                os.unlink(os.path.realpath(scp))
+    write_origin(ark, origin or Origin())

@@ -1,0 +1,1 @@
+"""Normalisation, fusion, calibration and metrics."""

@@ -1,0 +1,120 @@
+"""Detection metrics. Tied scores share one threshold, and a score of -inf is always a rejection."""
+
+import math
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from voxfuse.arrays import Vector
+from voxfuse.errors import InputError
+from voxfuse.options import PROBABILITY, Range
+
+
+@dataclass(frozen=True)
+class Costs:
+    p_target: Annotated[float, "Prior probability of a target trial", PROBABILITY] = 0.01
+    c_miss: Annotated[float, "Cost of a miss", Range(1e-9, 1e9)] = 10
+    c_fa: Annotated[float, "Cost of a false alarm", Range(1e-9, 1e9)] = 1
+
+    def dcf(self, miss: Vector | float, false_alarm: Vector | float) -> Vector:
+        return np.add(self.c_miss * self.p_target * miss, self.c_fa * (1 - self.p_target) * false_alarm)
+
+    @property
+    def default_dcf(self) -> float:
+        """The cost of the better of accepting everything and rejecting everything."""
+        return float(min(self.dcf(1, 0), self.dcf(0, 1)))
+
+    @property
+    def threshold(self) -> float:
+        """The Bayes threshold for natural-log likelihood ratios."""
+        return math.log(self.dcf(0, 1) / self.dcf(1, 0))
+
+    def __str__(self) -> str:
+        return f"P_target {self.p_target:g}, C_miss {self.c_miss:g}, C_fa {self.c_fa:g}"
+
+
+class Roc(NamedTuple):
+    """Error rates as the threshold rises, from accepting every trial with speech to rejecting all."""
+
+    miss: Vector
+    false_alarm: Vector
+
+    def hull(self) -> "Roc":
+        miss, false_alarm = self
+        distinct = np.append(True, (np.diff(miss) != 0) | (np.diff(false_alarm) != 0))
+        miss, false_alarm = miss[distinct], false_alarm[distinct]
+        while True:
+            rise, fall = np.diff(miss), np.diff(false_alarm)
+            convex = np.concatenate([[True], rise[:-1] * fall[1:] > fall[:-1] * rise[1:], [True]])[: len(miss)]
+            if convex.all():
+                return Roc(miss, false_alarm)
+            miss, false_alarm = miss[convex], false_alarm[convex]
+
+    def eer(self) -> float:
+        """Where the curve meets the diagonal. Call it on the hull."""
+        return float(np.interp(0, self.miss - self.false_alarm, self.miss))
+
+    def min_dcf(self, costs: Costs) -> float:
+        return float(costs.dcf(*self).min())
+
+    def min_cllr(self) -> float:
+        """Call it on the hull, each of whose edges is one bin of the best monotonic calibration."""
+        masses = np.array([np.diff(self.miss), -np.diff(self.false_alarm)])
+        shares = np.divide(masses, masses.sum(0), out=np.ones_like(masses), where=masses > 0)
+        no_speech = self.miss[0] + 1 - self.false_alarm[0]  # These cost one bit each, as a ratio of 1 does.
+        return float(no_speech - (masses * np.log2(shares)).sum()) / 2
+
+
+def require_both_classes(targets: Vector) -> None:
+    if targets.all() or not targets.any():
+        raise InputError(f"expected both classes, got {targets.sum()} target and {(~targets).sum()} non-target trials")
+
+
+class Ranking:
+    """Scores sorted once, so that the ROC under any weighting of the trials costs one pass."""
+
+    def __init__(self, scores: Vector, targets: Vector) -> None:
+        require_both_classes(targets)
+        self._targets = targets
+        # Bin 0 is no speech. After it, bins between the distinct target scores alternate with bins at them.
+        levels = np.unique(np.append(scores[targets], -np.inf))
+        order = np.argsort(scores)
+        edges = np.column_stack([np.searchsorted(scores[order], levels, side) for side in ("left", "right")]).ravel()
+        self._size = len(edges)
+        self._bins = np.empty(len(scores), np.intp)
+        self._bins[order] = np.repeat(np.arange(self._size), np.diff(edges, append=len(scores)))
+        self._bins += targets * self._size
+
+    def roc(self, weights: Vector | None = None) -> Roc:
+        nontargets, targets = np.bincount(self._bins, weights, 2 * self._size).reshape(2, -1).cumsum(1)
+        return Roc(targets / targets[-1], 1 - nontargets / nontargets[-1])
+
+
+def error_rates(scores: Vector, targets: Vector, threshold: float) -> tuple[float, float]:
+    accepted = scores >= threshold
+    return float(1 - accepted[targets].mean()), float(accepted[~targets].mean())
+
+
+def cllr(scores: Vector, targets: Vector) -> float:
+    """In bits. A trial with no speech counts as a likelihood ratio of 1."""
+    ratios = np.where(np.isneginf(scores), 0, scores)
+    losses = [np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))) for x in (-ratios[targets], ratios[~targets])]
+    return float(losses[0].mean() + losses[1].mean()) / (2 * math.log(2))
+
+
+def evaluate(scores: Vector, targets: Vector, costs: Costs) -> dict[str, float]:
+    hull = Ranking(scores, targets).roc().hull()
+    actual = float(costs.dcf(*error_rates(scores, targets, costs.threshold)))
+    return {
+        "eer": hull.eer(),
+        "min_dcf": hull.min_dcf(costs),
+        "min_dcf_norm": hull.min_dcf(costs) / costs.default_dcf,
+        "act_dcf": actual,
+        "act_dcf_norm": actual / costs.default_dcf,
+        "cllr": cllr(scores, targets),
+        "min_cllr": hull.min_cllr(),
+        "num_target": int(targets.sum()),
+        "num_nontarget": int((~targets).sum()),
+        "num_no_speech": int(np.isneginf(scores).sum()),
+    }

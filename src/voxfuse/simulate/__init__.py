@@ -1,0 +1,1 @@
+"""Generated voices and simulated channels."""

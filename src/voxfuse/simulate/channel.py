@@ -1,0 +1,60 @@
+"""A telephone call: noise, a handset's resonances and saturation, the line's band, its level and a codec."""
+
+import io
+from typing import NamedTuple
+
+import numpy as np
+import soundfile
+from scipy import signal
+
+from voxfuse.arrays import Vector
+
+
+class Resonance(NamedTuple):
+    hertz: float
+    gain_db: float
+    q: float = 1.5
+
+
+class Channel(NamedTuple):
+    band: tuple[float, float]
+    resonances: tuple[Resonance, ...]
+    drive: float  # 0 for no saturation.
+    codec: str  # A libsndfile WAV subtype.
+    order: int = 4  # Of the Butterworth band-pass.
+
+
+def rms(samples: Vector) -> float:
+    return float(np.sqrt(np.mean(np.square(samples, dtype=float)))) or 1.0
+
+
+def add_noise(samples: Vector, noise: Vector, snr_db: float) -> Vector:
+    return samples + noise * (rms(samples) / rms(noise) * 10 ** (-snr_db / 20))
+
+
+def coloured_noise(count: int, pole: float, rng: np.random.Generator) -> Vector:
+    return signal.lfilter([1], [1, -pole], rng.standard_normal(count))
+
+
+def _peaking_section(resonance: Resonance, rate: int) -> Vector:
+    angle, gain = 2 * np.pi * resonance.hertz / rate, 10 ** (resonance.gain_db / 40)
+    width, middle = np.sin(angle) / (2 * resonance.q), -2 * np.cos(angle)
+    section = np.array([1 + width * gain, middle, 1 - width * gain, 1 + width / gain, middle, 1 - width / gain])
+    return section / section[3]
+
+
+def _through_codec(samples: Vector, rate: int, codec: str) -> Vector:
+    encoded = io.BytesIO()
+    soundfile.write(encoded, np.clip(np.rint(samples), -32768, 32767).astype(np.int16), rate, codec, format="WAV")
+    encoded.seek(0)
+    return soundfile.read(encoded, frames=len(samples), dtype="int16")[0]
+
+
+def transmit(samples: Vector, rate: int, channel: Channel, level_dbfs: float) -> Vector:
+    """What arrives at the far end, as int16."""
+    if channel.resonances:
+        samples = signal.sosfilt([_peaking_section(resonance, rate) for resonance in channel.resonances], samples)
+    if channel.drive:
+        samples = np.tanh(samples * (channel.drive / (6 * rms(samples))))
+    samples = signal.sosfilt(signal.butter(channel.order, channel.band, "bandpass", fs=rate, output="sos"), samples)
+    return _through_codec(samples * (32768 * 10 ** (level_dbfs / 20) / rms(samples)), rate, channel.codec)

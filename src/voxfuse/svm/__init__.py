@@ -1,0 +1,1 @@
+"""The SVM solver, and training against a background."""

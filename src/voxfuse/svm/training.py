@@ -1,0 +1,93 @@
+"""Linear SVMs of one speaker against a background. A model is [w; b], for vectors as they come."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from voxfuse.arrays import Matrix, Vector
+from voxfuse.errors import InputError
+from voxfuse.options import Range
+from voxfuse.svm.solver import solve
+from voxfuse.vectors.projection import Projection
+
+MAX_BACKGROUND = 50_000  # The Gram matrix is then 10 GB.
+_BATCH_VALUES = 2**22
+Cost = Annotated[float, "Cost C of a margin violation", Range(1e-12, 1e12)]
+
+
+@dataclass(frozen=True)
+class SvmOptions:
+    cost: Cost = 1
+    balance: Annotated[bool, "Weight the speaker's examples to equal the background together"] = False
+
+    def costs(self, labels: Vector, used: Vector) -> Vector:
+        positives, negatives = np.sum(used & (labels > 0)), np.sum(used & (labels < 0))
+        return self.cost * used * np.where(labels > 0, negatives / positives if self.balance else 1, 1)
+
+
+class Target(NamedTuple):
+    name: str
+    vectors: Matrix  # One row for each recording.
+    left_out: Vector  # Rows of the background that this model must not be trained against.
+
+
+class BackgroundSvm:
+    """The background's Gram matrix is computed once; leaving a speaker out is a mask on it."""
+
+    def __init__(self, background: Matrix, scale: Vector | None, nuisance: Matrix | None, options: SvmOptions) -> None:
+        """`background` is overwritten. Vectors are scaled first, then lose the nuisance directions."""
+        if (count := len(background)) > MAX_BACKGROUND:
+            raise InputError(f"the background has {count} vectors; the limit is {MAX_BACKGROUND}")
+        self._options, self._projection = options, Projection(scale, nuisance)
+        self._scale = 1 if scale is None else scale
+        # The solution ignores a shift, and float32 is far more exact without the common mean.
+        self._centre = background.mean(0, dtype=float).astype(np.float32)
+        self._background = self._to_kernel_space(background)
+        self._gram = self._background @ self._background.T
+
+    def _to_kernel_space(self, vectors: Matrix) -> Matrix:
+        vectors -= self._centre
+        return self._projection(vectors)
+
+    def _solve(self, target: Target, own: Matrix, cross: Matrix) -> tuple[Vector, float]:
+        count, size = len(self._background), len(self._background) + len(own)
+        if size > len(self._gram):  # The speaker's examples take spare rows after the background's.
+            self._gram = np.pad(self._gram, (0, size + 15 - len(self._gram)))
+        gram = self._gram
+        gram[count:size, :count], gram[:count, count:size], gram[count:size, count:size] = (cross, cross.T, own @ own.T)
+        rows = np.arange(len(gram))
+        used, labels = rows < size, np.where(rows < count, -1.0, 1.0)
+        used[target.left_out] = False
+        if not used[:count].any():
+            raise InputError(f"model {target.name}: no background is left without its own speaker")
+        beta, bias = solve(gram, labels, self._options.costs(labels, used))
+        return beta[:size].astype(np.float32), bias
+
+    def _train_batch(self, batch: list[Target]) -> Iterator[tuple[str, Vector, int]]:
+        count = len(self._background)
+        examples = self._to_kernel_space(np.concatenate([target.vectors for target in batch]))
+        bounds = np.cumsum([len(target.vectors) for target in batch])[:-1]
+        owns, crosses = np.split(examples, bounds), np.split(examples @ self._background.T, bounds)
+        solutions = [self._solve(*problem) for problem in zip(batch, owns, crosses, strict=True)]
+        directions = np.array([beta[:count] for beta, _ in solutions]) @ self._background
+        for target, own, (beta, bias), direction in zip(batch, owns, solutions, directions, strict=True):
+            weights = (direction + beta[count:] @ own) * self._scale
+            yield (target.name, np.append(weights, bias - weights.astype(float) @ self._centre), np.count_nonzero(beta))
+
+    def train(self, targets: Iterable[Target]) -> Iterator[tuple[str, Vector, int]]:
+        """Each target's name, model and number of support vectors. Batches share their matrix products."""
+        batch: list[Target] = []
+        values, dim = 0, len(self._centre)
+        for target in targets:
+            if target.vectors.shape[1] != dim:
+                raise InputError(
+                    f"model {target.name}: expected the background's dimension {dim}, got {target.vectors.shape[1]}"
+                )
+            batch.append(target)
+            if (values := values + len(target.vectors) * max(dim, len(self._gram))) > _BATCH_VALUES:
+                yield from self._train_batch(batch)
+                batch, values = [], 0
+        if batch:
+            yield from self._train_batch(batch)

@@ -1,0 +1,1 @@
+"""What the bash steps call: resumption, sharding and job launching. Nothing here loads numpy."""
