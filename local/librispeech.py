@@ -1,0 +1,131 @@
+"""LibriSpeech's folders, and their way through the open-speech protocol into data directories."""
+
+import multiprocessing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple
+
+from voxfuse.cli import progress
+
+import numpy as np
+
+import calls
+import open_speech
+from voxfuse.errors import InputError, located, require_keys
+from voxfuse.frontend.resample import resample
+from voxfuse.io.audio import read_audio, read_header
+from voxfuse.io.text import numbered_lines, parse_gender
+from voxfuse.options import AT_LEAST_ONE
+
+_AUDIO_SUFFIXES = (".flac", ".opus", ".wav", ".ogg")
+_COHORT_PER_GENDER = 100
+_Chapters = dict[str, list[Path]]
+
+
+@dataclass(frozen=True)
+class Protocol:
+    protocol: Annotated[Literal["nist03", "nist02", "nfi_tno"], "Whose conditions to cut the speech to"] = "nist03"
+    train_parts: Annotated[
+        str, "Whole parts for the background; by default train-clean-5, and one utterance from each other "
+        "speaker of train-clean-100"
+    ] = ""  # fmt: skip
+    dev_parts: Annotated[str, "Parts for development, separated by commas; empty for none"] = "dev-other"
+    eval_parts: Annotated[str, "Parts for evaluation"] = "dev-clean"
+    nj: Annotated[int, "Processes", AT_LEAST_ONE] = 1
+
+
+class _Job(NamedTuple):
+    speaker: str
+    gender: str
+    chapters: _Chapters
+    role: str  # background, cohort (which is background too), dev or eval
+    protocol: str
+    folder: str
+    line: calls.Line
+
+
+def _genders(root: Path) -> dict[str, str]:
+    genders = {}
+    for number, line in numbered_lines(str(root / "SPEAKERS.TXT")):
+        if not line.startswith(";"):
+            speaker, gender, *_ = [*line.split("|"), ""]
+            with located(f"{root / 'SPEAKERS.TXT'}:{number}"):
+                genders[speaker.strip()] = parse_gender(gender.strip())
+    return genders
+
+
+def _scan(root: Path, parts: str) -> dict[str, _Chapters]:
+    speakers: dict[str, _Chapters] = {}
+    for part in parts.replace(",", " ").split():
+        files = [file for file in sorted((root / part).glob("*/*/[!.]*")) if file.suffix.lower() in _AUDIO_SUFFIXES]
+        if not files:
+            raise InputError(f"{root / part} holds no audio; --download true fetches it")
+        for file in {file.stem: file for file in files}.values():
+            speaker = file.parent.parent.name
+            chapter = speakers.setdefault(speaker, {}).setdefault(f"{speaker}-{file.parent.name}", [])
+            if file.stem not in [other.stem for other in chapter]:  # train-clean-5 is inside train-clean-100.
+                chapter.append(file)
+    return speakers
+
+
+def _background(root: Path, parts: str) -> dict[str, _Chapters]:
+    speakers = _scan(root, parts or "train-clean-5")
+    if not parts and (root / "train-clean-100").is_dir():
+        for speaker, chapters in _scan(root, "train-clean-100").items():
+            chapter, files = next(iter(chapters.items()))
+            speakers.setdefault(speaker, {chapter: files[:1]})
+    return speakers
+
+
+def _cohort(background: dict[str, _Chapters], genders: dict[str, str]) -> set[str]:
+    def seconds(speaker: str) -> float:
+        return sum(read_header(str(file))[0] for files in background[speaker].values() for file in files)
+
+    ranked = sorted(sorted(background), key=seconds, reverse=True)
+    return {s for gender in "mf" for s in [s for s in ranked if genders[s] == gender][:_COHORT_PER_GENDER]}
+
+
+def _decode(file: Path) -> np.ndarray:
+    with located(str(file)):
+        audio, rate = read_audio(str(file))
+    return resample(audio[:, 0].astype(np.float32), rate, calls.RATE)
+
+
+def _record_speaker(job: _Job) -> list[tuple[calls.Call, str, str]]:
+    chapters = {name: np.concatenate([_decode(file) for file in sorted(files)]) for name, files in job.chapters.items()}
+    speaker = open_speech.Speaker(job.speaker, job.gender, chapters)
+    if job.role in ("background", "cohort"):
+        made = open_speech.background_calls(speaker, in_cohort=job.role == "cohort")
+    elif job.protocol == "nfi_tno":
+        made = open_speech.forensic_calls(speaker, job.role)
+    else:
+        made = open_speech.nist_calls(speaker, job.role, reuse_enrolment_audio=job.protocol == "nist03")
+    return [calls.record(call, job.folder, job.line) for call in made]
+
+
+def prepare(corpus: str, audio: str, data: str, options: Protocol, line: calls.Line = calls.telephone) -> str:
+    root = Path(corpus, "LibriSpeech") if Path(corpus, "LibriSpeech").is_dir() else Path(corpus)
+    genders = _genders(root)
+    roles = {
+        "background": _background(root, options.train_parts),
+        "dev": _scan(root, options.dev_parts),
+        "eval": _scan(root, options.eval_parts),
+    }
+    for speakers in roles.values():
+        require_keys("speaker", speakers, genders, str(root / "SPEAKERS.TXT"))
+    cohort = _cohort(roles["background"], genders)
+    jobs = [
+        _Job(name, genders[name], chapters, "cohort" if role == "background" and name in cohort else role,
+             options.protocol, audio, line)
+        for role, speakers in roles.items()
+        for name, chapters in speakers.items()
+        if options.protocol != "nfi_tno" or role == "background" or genders[name] == "m"
+    ]  # fmt: skip
+    jobs.sort(key=lambda job: -sum(map(len, job.chapters.values())))
+    with multiprocessing.get_context("fork").Pool(options.nj) as pool:
+        recorded = [row for rows in progress(pool.imap(_record_speaker, jobs), len(jobs)) for row in rows]
+    description = (
+        f"Open speech, not the {options.protocol} corpus: LibriSpeech (Panayotov et al., CC BY 4.0) through "
+        f"simulated telephone channels. Development: {options.dev_parts or 'none'}. Evaluation: {options.eval_parts}."
+    )
+    return calls.write_data(recorded, data, description)

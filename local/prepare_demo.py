@@ -1,0 +1,47 @@
+#!/usr/bin/env python3
+"""Generate synthetic voices, send them through the simulated channels, and write data directories.
+
+Usage: local/prepare_demo.py [options] <audio-dir> <data-dir>
+"""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from voxfuse.cli import progress, run
+
+from calls import Call, record, write_data
+from voxfuse.arrays import seeded_by
+from voxfuse.options import Range
+from voxfuse.simulate.voices import speak
+
+# For each data directory: who speaks, in how many calls, and for how many seconds.
+_PARTS = {
+    "background": ("bg", 3, 8),
+    "dev_enroll": ("dev", 1, 16),
+    "dev_test": ("dev", 5, 5),
+    "eval_enroll": ("eval", 1, 16),
+    "eval_test": ("eval", 5, 5),
+}
+
+
+def _calls(speakers: int) -> Iterator[Call]:
+    for part, (group, count, seconds) in _PARTS.items():
+        for number in range(speakers * (3 if part == "background" else 1)):
+            name, gender = f"{group}{number:03d}", "mf"[number % 2]
+            for key in (f"{name}-{part.rpartition('_')[2]}{call}" for call in range(count)):
+                yield Call(key, part, name, name, gender, key, speak(name, gender, seconds, seeded_by(f"say {key}")))
+
+
+def main(
+    audio: str,
+    data: str,
+    *,
+    speakers: Annotated[
+        int, "Speakers in development and in evaluation; the background has three times as many", Range(4)
+    ] = 24,
+) -> str:
+    recorded = [record(call, audio) for call in progress(_calls(speakers))]
+    return write_data(recorded, data, "Synthetic voices, generated for the demo. They say nothing about real speech.")
+
+
+run(main)
