@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
-from voxfuse.cli.arguments import UsageError, help_text, parse
+from voxfuse.cli.arguments import HelpWanted, UsageError, help_text, parse
 from voxfuse.cli.meter import progress
 
 from voxfuse.errors import InputError
@@ -19,21 +19,21 @@ for _variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", 
     os.environ[_variable] = "1"
 
 
-def run(main: Callable[..., str | None]) -> NoReturn:
+def run(main: Callable[..., str | None], wraps_command: bool = False) -> NoReturn:
     """Call `main` with the command line, log the summary that it returns, and exit.
 
     Its positional parameters are the tool's arguments, and its keyword-only ones the options. The
-    docstring of its file is the help.
+    docstring of its file is the help. With `wraps_command`, options end at the first argument.
     """
     # Unwinding removes the temporary files of unfinished outputs.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        if "--help" in sys.argv[1:] or "-h" in sys.argv[1:]:
-            print(help_text(main), flush=True)
-            sys.exit(0)
-        positional, keywords = parse(main, sys.argv[1:])
+        positional, keywords = parse(main, sys.argv[1:], wraps_command)
         summary = main(*positional, **keywords)
         sys.stdout.flush()
+    except HelpWanted:
+        print(help_text(main))
+        sys.exit(0)
     except UsageError as error:
         print(help_text(main) + "\n", file=sys.stderr)
         _fail(str(error))

@@ -20,6 +20,10 @@ class UsageError(InputError):
     """The command line has the wrong shape, so the help is worth showing."""
 
 
+class HelpWanted(Exception):
+    pass
+
+
 class _Option(NamedTuple):
     group: str | None  # The parameter of `main` whose dataclass holds it.
     field: str
@@ -102,7 +106,7 @@ def _assign_positional(main: Callable[..., Any], words: list[str]) -> list[Any]:
     return [[next(unused) for _ in range(surplus + 1)] if many else next(unused) for many in takes_many]
 
 
-def parse(main: Callable[..., Any], arguments: list[str]) -> tuple[list[Any], dict[str, Any]]:
+def parse(main: Callable[..., Any], arguments: list[str], wraps_command: bool = False) -> tuple[list[Any], dict[str, Any]]:
     """The positional and keyword arguments to call `main` with."""
     options = _options(main)
     words: list[str] = []
@@ -111,8 +115,10 @@ def parse(main: Callable[..., Any], arguments: list[str]) -> tuple[list[Any], di
     unread = arguments[::-1]
     while unread:
         word = unread.pop()
-        if word == "--":
-            words += unread[::-1]
+        if word in ("--help", "-h"):
+            raise HelpWanted
+        if word == "--" or (wraps_command and not word.startswith("--")):
+            words += [word] * (word != "--") + unread[::-1]
             break
         if not word.startswith("--"):
             words.append(word)

@@ -12,7 +12,7 @@ from voxfuse.errors import InputError, require_keys
 from voxfuse.gmm.posteriors import Aligner
 from voxfuse.io.origin import Origin
 from voxfuse.io.tables import Lookup
-from voxfuse.io.text import invert, numbered_lines
+from voxfuse.io.text import invert, read_keys
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,6 @@ def open_enrolment(ubm: str, models: str, feats: str, options: EnrolmentOptions)
     origin = origin.agree(ubm, adapted.origin, adapted.name)
     keys = invert(speakers_of(options.utt2spk, table))
     require_keys("model", keys, adapted, adapted.name)
-    trained = [line.split()[0] for _, line in numbered_lines(options.only)] if options.only else list(adapted)
+    trained = read_keys(options.only) if options.only else list(adapted)
     require_keys("model", trained, keys, options.utt2spk or table.name)
     return Enrolment(aligner, adapted, table, origin, keys, speakers_of(options.model2spk, keys), trained)

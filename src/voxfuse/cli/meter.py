@@ -8,9 +8,8 @@ from collections.abc import Iterable, Iterator
 from operator import length_hint
 from typing import TypeVar
 
-from voxfuse.io.messages import tool_name
+from voxfuse.io.messages import PROGRESS_FILE, tool_name
 
-PROGRESS_FILE = "VOXFUSE_PROGRESS"  # Set by our launchers, which draw one bar for all their jobs.
 _Item = TypeVar("_Item")
 
 

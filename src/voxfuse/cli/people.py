@@ -1,10 +1,11 @@
-"""Who is behind each model and test of a trial list, for the bootstrap and for cross-validation."""
+"""The people and conditions behind a trial list, for results and for cross-validation."""
 
 from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
 
+from voxfuse.arrays import Vector
 from voxfuse.io.text import read_map
 from voxfuse.io.trials import Trials
 from voxfuse.scores.bootstrap import People
@@ -35,3 +36,12 @@ class PeopleOptions:
         tests = [root(owner.get(name) or of_test.get(name, name)) for name in trials.tests.names]
         numbers = np.unique(models + tests, return_inverse=True)[1]
         return People(numbers[: len(models)][trials.models.codes], numbers[len(models) :][trials.tests.codes])
+
+
+def read_conditions(utt2condition: str, trials: Trials) -> Vector | None:
+    """Each trial's condition, which is its test's."""
+    if not utt2condition:
+        return None
+    table = read_map(utt2condition, fields=None)
+    trials.require("test", table, utt2condition)
+    return trials.tests.map(table.__getitem__)

@@ -3,6 +3,8 @@
 import os
 import sys
 
+PROGRESS_FILE = "VOXFUSE_PROGRESS"  # A launcher names here a file for the share of the work that is done.
+
 
 def tool_name() -> str:
     return os.path.basename(sys.argv[0])

@@ -11,17 +11,16 @@ from voxfuse.errors import InputError, and_more, located, require_keys
 from voxfuse.frontend.resample import resample
 from voxfuse.io.audio import decode, next_in_archive, read_audio
 from voxfuse.io.messages import log, warn
-from voxfuse.io.segments import Segment, choose_side, read_segments
+from voxfuse.io.segments import Segment, Side, choose_side, read_segments
 from voxfuse.io.specifiers import parse_rspecifier
 from voxfuse.io.streams import open_input
 from voxfuse.io.tables import archive_keys
 from voxfuse.io.text import invert, read_map
-from voxfuse.options import Range
 
 
 @dataclass(frozen=True)
 class AudioOptions:
-    channel: Annotated[int, "Channel to read, from 0; -1 expects mono", Range(-1)] = -1
+    channel: Side = -1
     segments: Annotated[str, "Kaldi segments file; its utterances become the keys"] = ""
     skip_bad: Annotated[bool, "Skip unreadable recordings and succeed, as scp,p: does"] = False
 

@@ -1,11 +1,13 @@
 """Kaldi's `segments` file: utterance, recording, start, end and, optionally, the side of the call."""
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from voxfuse.errors import InputError, located
 from voxfuse.io.text import read_map
+from voxfuse.options import Range
 
+Side = Annotated[int, "Channel of two-sided audio to read, from 0; -1 expects mono", Range(-1)]
 _SIDES = {"0": 0, "a": 0, "1": 1, "b": 1}
 _OVERSHOOT = 0.5  # Seconds that a segment may run past its recording, as in Kaldi.
 

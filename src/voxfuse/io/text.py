@@ -54,6 +54,11 @@ def read_map(name: str, fields: int | None = 1, faults: list[str] | None = None)
     return table
 
 
+def read_keys(name: str) -> list[str]:
+    """The first word of each line."""
+    return list(dict.fromkeys(line.split()[0] for _, line in numbered_lines(name)))
+
+
 def read_groups(name: str) -> dict[str, list[str]]:
     """A file like spk2utt: each key with its members."""
     groups = {key: rest.split() for key, rest in read_map(name, fields=None).items()}

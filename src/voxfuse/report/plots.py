@@ -1,0 +1,108 @@
+"""DET, Tippett and Bayes-error plots."""
+
+import io
+import math
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from scipy.special import ndtri
+
+from voxfuse.arrays import Vector
+from voxfuse.scores.metrics import Costs, Ranking, error_rates
+
+_COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#444444"]  # Safe for colour blindness.
+_DET_TICKS = np.array([0.01, 0.1, 0.5, 1, 2, 5, 10, 20, 40, 60, 80])
+_MAX_POINTS = 2000
+Systems = dict[str, Vector]
+
+matplotlib.rcParams.update({"text.parse_math": False, "font.size": 10, "axes.spines.top": False, "axes.spines.right": False})
+
+
+def _axes(title: str, x_label: str, y_label: str) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(5.6, 5.6))
+    figure.subplots_adjust(0.12, 0.09, 0.97, 0.87)
+    axes = figure.add_subplot(xlabel=x_label, ylabel=y_label)
+    axes.set_title(title, fontsize=9, wrap=True)
+    axes.grid(color="#e3e3e3")
+    return figure, axes
+
+
+def _style(index: int) -> dict[str, object]:
+    return {"color": _COLOURS[index % len(_COLOURS)], "linewidth": 1.5, "linestyle": "-" if index < len(_COLOURS) else ":"}
+
+
+def _legend(axes: Axes, location: str) -> None:
+    lines = [line for line in axes.get_lines() if line.get_gid()]
+    axes.legend(lines, [str(line.get_gid()) for line in lines], loc=location, fontsize=9)  # type: ignore[call-overload]
+
+
+def _deviate(rates: Vector | float) -> Vector:
+    return ndtri(np.clip(rates, 1e-7, 1 - 1e-7))
+
+
+def det_plot(systems: Systems, targets: Vector, costs: Costs, calibrated: bool, title: str) -> Figure:
+    figure, axes = _axes(title, "False alarms (%)", "Misses (%)")
+    for index, (name, scores) in enumerate(systems.items()):
+        roc, style = Ranking(scores, targets).roc(), _style(index)
+        x, y = _deviate(roc.false_alarm), _deviate(roc.miss)
+        travelled = np.unique(np.round(100 * (y - x)), return_index=True)[1] if len(x) > _MAX_POINTS else slice(None)
+        axes.plot(x[travelled], y[travelled], gid=name, **style)  # type: ignore[arg-type]
+        best = np.argmin(costs.dcf(*roc))
+        axes.plot(x[best], y[best], "o", color=style["color"], markerfacecolor="white")
+        if calibrated:
+            axes.plot(*_deviate(np.array(error_rates(scores, targets, costs.threshold)))[::-1], "x", color=style["color"])
+    axes.plot([], [], "o", color="black", markerfacecolor="white", gid="minimum DCF")
+    if calibrated:
+        axes.plot([], [], "x", color="black", gid="actual DCF")
+    ticks = _DET_TICKS[0 if (~targets).sum() > 100_000 else 1 :]
+    limits = _deviate(ticks[[0, -1]] / 100)
+    axes.plot(limits, limits, color="#bbbbbb", linewidth=0.8)
+    axes.set(xlim=limits, ylim=limits)
+    for axis in axes.xaxis, axes.yaxis:
+        axis.set_ticks(_deviate(ticks / 100), [f"{tick:g}" for tick in ticks])
+    _legend(axes, "upper right")
+    return figure
+
+
+def _shares_above(scores: Vector, thresholds: Vector) -> Vector:
+    return 1 - np.searchsorted(np.sort(scores), thresholds) / len(scores)
+
+
+def tippett_plot(systems: Systems, targets: Vector, calibrated: bool, title: str) -> Figure:
+    unit = math.log(10) if calibrated else 1
+    figure, axes = _axes(title, "log10 likelihood ratio" if calibrated else "Uncalibrated score", "Trials at or above it (%)")
+    heard = np.concatenate([scores[np.isfinite(scores)] for scores in systems.values()])
+    grid = np.linspace(*np.quantile(heard if len(heard) else [0, 1], [0.0005, 0.9995]), 300)
+    for index, (name, scores) in enumerate(systems.items()):
+        axes.plot(grid / unit, 100 * _shares_above(scores[targets], grid), gid=name, **_style(index))  # type: ignore[arg-type]
+        axes.plot(grid / unit, 100 * _shares_above(scores[~targets], grid), "--", color=_style(index)["color"])
+    axes.plot([], [], color="black", gid="same speaker")
+    axes.plot([], [], "--", color="black", gid="different speakers")
+    _legend(axes, "upper right")
+    return figure
+
+
+def bayes_error_plot(systems: Systems, targets: Vector, costs: Costs, title: str) -> Figure:
+    figure, axes = _axes(title, "Prior log odds, costs included", "Error rate, relative to deciding by the prior alone")
+    log_odds = np.linspace(-6, 6, 241)
+    prior = 1 / (1 + np.exp(-log_odds))
+    default = np.minimum(prior, 1 - prior)
+    for index, (name, scores) in enumerate(systems.items()):
+        actual = prior * (1 - _shares_above(scores[targets], -log_odds)) + (1 - prior) * _shares_above(scores[~targets], -log_odds)
+        hull = Ranking(scores, targets).roc().hull()
+        least = (np.outer(hull.miss, prior) + np.outer(hull.false_alarm, 1 - prior)).min(0)
+        axes.plot(log_odds, actual / default, gid=name, **_style(index))  # type: ignore[arg-type]
+        axes.plot(log_odds, least / default, "--", color=_style(index)["color"], linewidth=1)
+    axes.plot([], [], "--", color="black", gid="best calibration")
+    axes.axvline(-costs.threshold, color="#888888", linestyle=":", gid="operating point")
+    axes.set(ylim=(0, 1.3), xlim=(-6, 6))
+    _legend(axes, "lower left")
+    return figure
+
+
+def render(figure: Figure, kind: str) -> bytes:
+    encoded = io.BytesIO()
+    figure.savefig(encoded, format=kind, dpi=130, metadata={"CreationDate": None} if kind == "pdf" else None)
+    return encoded.getvalue()

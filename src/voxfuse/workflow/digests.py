@@ -1,0 +1,93 @@
+"""What a file, a table or a directory holds, as a short hash that does not depend on where it lies."""
+
+import contextlib
+import hashlib
+import json
+import os
+import re
+from typing import NamedTuple
+
+from voxfuse.io.streams import is_pipe, split_offset
+from voxfuse.io.text import numbered_lines, write_lines
+
+ABSENT = "absent"
+_CACHE_FROM = 1 << 14  # Bytes. Smaller files are quicker to read than to look up.
+_CORPUS_SUFFIXES = (".wav", ".sph", ".flac", ".opus", ".ogg", ".mp3", ".gz", ".part")
+_WORD = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s|<>'"]+)""")
+
+
+def hash_text(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode(errors="surrogateescape")).hexdigest()[:32]
+
+
+class Digest(NamedTuple):
+    own: str  # Of the bytes of the file or directory itself.
+    content: str  # With each path in an scp replaced by what it points to.
+
+
+class Digests:
+    """Remembers each large file's hash for as long as its size, times and inode stay the same."""
+
+    def __init__(self, cache: str) -> None:
+        self._cache = cache
+        self._folders: dict[str, dict[str, list[object]]] = {}
+        self._changed: set[str] = set()
+        self._seen: dict[str, str] = {}
+
+    def _cache_file(self, folder: str) -> str:
+        return os.path.join(self._cache, hash_text(folder))
+
+    def _known(self, folder: str) -> dict[str, list[object]]:
+        if folder not in self._folders:
+            self._folders[folder] = {}
+            with contextlib.suppress(OSError, ValueError), open(self._cache_file(folder), "rb") as file:
+                self._folders[folder] = json.load(file)
+        return self._folders[folder]
+
+    def save(self) -> None:
+        for folder in self._changed:
+            os.makedirs(self._cache, exist_ok=True)
+            write_lines(self._cache_file(folder), [json.dumps(self._folders[folder])])
+
+    def _file(self, path: str) -> str:
+        if path in self._seen:
+            return self._seen[path]
+        if not os.path.isfile(path):
+            return ABSENT
+        status, (folder, name) = os.stat(path), os.path.split(os.path.abspath(path))
+        stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
+        known = self._known(folder) if status.st_size >= _CACHE_FROM else {}
+        if known.get(name, [])[1:] != stamp:
+            with open(path, "rb") as file:
+                known[name] = [hashlib.file_digest(file, "sha256").hexdigest()[:32], *stamp]
+            if status.st_size >= _CACHE_FROM:
+                self._changed.add(folder)
+        self._seen[path] = str(known[name][0])
+        return self._seen[path]
+
+    def _location(self, location: str) -> str:
+        if is_pipe(location):
+            words = ("".join(groups).rpartition("=")[2] for groups in _WORD.findall(location))
+            folder = next((groups[0] or groups[2] for groups in _WORD.findall(location)[1:2] if location[:3] == "cd "), "")
+            return hash_text(location, *(self._file(os.path.join(folder, word)) for word in words))
+        name = location.rpartition("[")[0] if location.endswith("]") else location
+        path = split_offset(name)[0]
+        return location if (digest := self._file(path)) == ABSENT else digest + location[len(path) :]
+
+    def _member(self, path: str) -> Digest:
+        if not path.lower().endswith(_CORPUS_SUFFIXES):
+            return self(path)
+        # A corpus may be far larger than the part of it that is used.
+        stamp = f"{os.path.getsize(path)} {os.path.getmtime(path)}" if os.path.exists(path) else ABSENT
+        return Digest(stamp, stamp)
+
+    def __call__(self, path: str) -> Digest:
+        if os.path.isdir(path):
+            names = sorted(name for name in os.listdir(path) if not name.startswith("."))
+            members = [self._member(os.path.join(path, name)) for name in names]
+            return Digest(*(hash_text(*names, *(member[field] for member in members)) for field in (0, 1)))
+        own = self._file(path)
+        if own == ABSENT or not path.endswith(".scp"):
+            return Digest(own, own)
+        entries = sorted([*line.split(maxsplit=1), ""] for _, line in numbered_lines(path))
+        return Digest(own, hash_text(*(f"{entry[0]} {self._location(entry[1])}" for entry in entries)))

@@ -1,0 +1,34 @@
+# shellcheck shell=bash
+# Sourced first by every step and recipe: the environment, the options, and small helpers.
+set -euo pipefail
+unset CDPATH
+root=$(cd -P "${BASH_SOURCE[0]%/*}/../.." && pwd)
+steps=$root/steps utils=$root/utils
+# A recipe hands its own --cmd and --nj to its steps through the environment.
+cmd=${cmd:-${VOXFUSE_CMD:-utils/run.py}}  # Job launcher, with its options
+nj=${nj:-${VOXFUSE_NJ:-$(getconf _NPROCESSORS_ONLN)}}  # Jobs to split each step into, at most
+option_files+=("${BASH_SOURCE[0]}")
+# shellcheck source=utils/parse_options.sh
+. "$utils/parse_options.sh"
+[ "$nj" -gt 0 ] || die "--nj must be at least 1"
+# shellcheck source=path.sh
+. "$root/path.sh"
+export VOXFUSE_CMD=$cmd VOXFUSE_NJ=$nj
+
+say() { echo "LOG (${0##*/}) $*" >&2; }
+
+# The path, if there is such a file. Tools take an empty option as one that was not given.
+if_there() { [ ! -e "$1" ] || printf %s "$1"; }
+
+absolute() { case $1 in '' | /*) printf %s "$1" ;; *) printf %s "$PWD/$1" ;; esac }
+
+# Take a folder for this run's outputs, which no other run may then write to.
+claim_folder() {
+  case $1 in
+    *JOB* | *,* | *$'\n'*) die "the path '$1' must not hold 'JOB', a comma or a line break: Kaldi's conventions give them meanings" ;;
+  esac
+  mkdir -p "$1/work"
+  exec 9>> "$1/work/lock"
+  "$utils/lock.py" "$1"
+  export VOXFUSE_DIGESTS=$1/work/digests
+}

@@ -1,0 +1,141 @@
+# shellcheck shell=bash disable=SC2154
+# Sourced by each run.sh: the options that all recipes take, and the stages that they share.
+exp=  # Folder for everything that the run writes; by default exp/ beside run.sh
+stage=  # Redo this stage and all after it, even if they are current
+stop_stage=99  # Stop after this stage
+conf_dir=  # Folder of option files; by default conf/
+fusion_from=  # Take fusion and calibration from this earlier --exp, instead of a development set
+allow_overlap=false  # Go on if an evaluated person is also in a training role
+option_files+=("${BASH_SOURCE[0]}")
+
+recipe_dir=$(cd "$(dirname "$0")" && pwd)
+# shellcheck source=/dev/null
+. "$recipe_dir/cmd.sh"
+command_line="$0 $*"
+# shellcheck source=steps/lib/base.sh
+. "${BASH_SOURCE[0]%/*}/base.sh"
+# shellcheck source=steps/lib/system.sh
+. "$steps/lib/system.sh"
+[[ $stage =~ ^[0-9]*$ ]] || die "--stage: expected a whole number, got '$stage'"
+
+# start_recipe <system>
+start_recipe() {
+  system=$1 caller_dir=$PWD results=
+  exp=$(absolute "${exp:-$recipe_dir/exp}") fusion_from=$(absolute "$fusion_from")
+  conf_dir=$(absolute "${conf_dir:-$root/conf}")
+  [ -d "$conf_dir" ] || die "--conf-dir: there is no folder $conf_dir"
+  if [ -n "$fusion_from" ]; then
+    [ "$(head -n 1 "$fusion_from/system" 2> /dev/null)" = "$system true" ] ||
+      die "--fusion-from: $fusion_from is not a finished, calibrated run of the $system system"
+  fi
+  claim_folder "$exp"
+  exp=$(cd "$exp" && pwd)
+  export VOXFUSE_CALLER=$caller_dir
+  cd "$recipe_dir" # Kaldi's launchers source ./path.sh.
+  data=$exp/data out=$exp
+  unset VOXFUSE_FORCE
+  "$steps/once.sh" --here true cp -RL "$conf_dir/." "$exp/conf"
+  load_system "$system"
+}
+
+# begin_stage <number> <title>. Every stage is visited, and its steps skip whatever is current.
+begin_stage() {
+  if [ "$1" -gt "$stop_stage" ]; then finish_recipe; fi
+  if [ -n "$stage" ] && [ "$1" -ge "$stage" ]; then export VOXFUSE_FORCE=${VOXFUSE_FORCE:-$$-$RANDOM-$(date +%s)}; fi
+  say "[$SECONDS s] Stage $1: $2"
+}
+
+finish_recipe() {
+  if [ -n "$results" ]; then printf '\n%s\n' "$results"; else say "Stopped after stage $stop_stage"; fi
+  exit 0
+}
+
+# check_data <source-dir> [option]...: the checked copy in $exp/data. Audio paths are relative to the caller.
+check_data() {
+  (cd "$caller_dir" && "$steps/prepare_data.sh" --needs-background "$needs_background" \
+    --allow-overlap "$allow_overlap" --calibrated-on "${fusion_from:+$fusion_from/fusion/utt2person}" "${@:2}" "$1" "$data")
+}
+
+use_split() { scores=$exp/scores/$1 model_seconds=$exp/seconds/$1_enroll test_seconds=$exp/seconds/$1_test; }
+
+keep() { "$steps/once.sh" --here true cp "$1" "$exp/fusion/$2"; }
+
+train_fusions() {
+  local final training
+  use_split dev
+  for final in $finals; do
+    fusion_inputs "$final" "$scores"
+    training=("$steps/once.sh" --here true train-fusion "--config=$(if_there "$conf/train_$final.conf")")
+    "${training[@]}" "$data/dev_test/trials" "${fusion_arguments[@]}" "$exp/fusion/$final.mdl"
+    "${training[@]}" --cross-validate "--model2spk=$(if_there "$data/dev_enroll/model2spk")" \
+      "--utt2spk=$data/dev_test/utt2spk" "$data/dev_test/trials" "${fusion_arguments[@]}" "$scores/$final.txt"
+  done
+  keep "$model_seconds" model_seconds
+  keep "$test_seconds" test_seconds
+  keep "$data/dev_enroll/utt2person" utt2person
+}
+
+fuse_and_calibrate() {
+  local final file
+  if [ -n "$fusion_from" ]; then
+    for final in $finals; do keep "$fusion_from/fusion/$final.mdl" "$final.mdl"; done
+    for file in model_seconds test_seconds utt2person; do keep "$fusion_from/fusion/$file" "$file"; done
+  elif $calibrated; then
+    train_fusions
+  else
+    say "There is no development set, so the scores stay uncalibrated and nothing is trained to fuse them"
+  fi
+  use_split eval
+  for final in $finals; do final_scores "$final" "$scores"; done
+  { echo "$system $calibrated" && fingerprint conf model && fingerprint fusion; } > "$exp/work/system"
+  mv "$exp/work/system" "$exp/system"
+}
+
+# report <title> <costs-file>
+report() {
+  local final files=() development=()
+  for final in $finals; do files+=("$exp/scores/eval/$final.txt"); done
+  [[ $splits != dev* ]] || development=("--dev-trials=$data/dev_test/trials" "--dev-scores=$exp/scores/dev")
+  results=$(make-report "--config=$2" "--title=$1" "--data=$(< "$data/description")" "--calibrated=$calibrated" \
+    "--settings=$conf" "--command=$command_line" ${development[@]+"${development[@]}"} \
+    "$data/eval_test/trials" "${files[@]}" "$exp")
+}
+
+# Stages 1 to 5, from checked data to the final scores.
+train_and_score() {
+  local part set split
+  splits=eval calibrated=false
+  [ -z "$fusion_from" ] || calibrated=true
+  if [ -z "$fusion_from" ] && [ -d "$data/dev_test" ]; then splits="dev eval" calibrated=true; fi
+  $calibrated || finals=${finals_without_development:-$finals}
+
+  begin_stage 1 "Features"
+  for part in $parts; do
+    for set in $("${part}_sets" | sort -u); do "${part}_features" "$set"; done
+    for split in $splits; do
+      "${part}_features" "${split}_enroll"
+      "${part}_features" "${split}_test"
+    done
+  done
+
+  begin_stage 2 "Background models and cohorts"
+  for part in $parts; do "${part}_train"; done
+
+  begin_stage 3 "Enrolment"
+  for split in $splits; do
+    use_split "$split"
+    for part in $parts; do "${part}_enroll" "${split}_enroll"; done
+    measure_speech "${split}_enroll" "$model_seconds" "--spk2utt=$data/${split}_enroll/spk2utt"
+  done
+
+  begin_stage 4 "Scoring"
+  for split in $splits; do
+    use_split "$split"
+    for part in $parts; do "${part}_score" "$data/${split}_enroll" "$out/models/${split}_enroll" "${split}_test" "$scores/raw"; done
+    combine "$scores/raw"
+    measure_speech "${split}_test" "$test_seconds"
+  done
+
+  begin_stage 5 "Fusion and calibration"
+  fuse_and_calibrate
+}

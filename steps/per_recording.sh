@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Run a tool that makes one entry from each recording, split into jobs of equal duration.
+# The command is written as for one process; its last two arguments are the input scp and the output table.
+#
+# Usage: steps/per_recording.sh [options] <data-dir> <tool>... <scp:input.scp> <output-table>
+#  e.g.: steps/per_recording.sh data/train compute-mfcc scp:data/train/wav.scp scp:mfcc/raw.scp
+# shellcheck source=steps/lib/step.sh
+. "$(dirname "$0")/lib/step.sh"
+
+data=$1 command=("${@:2:$#-3}") input=${*:$#-1:1} table=$(table_file "${!#}")
+[[ $input == scp:* ]] || die "the input must be an scp, so that it can be split; got '$input'"
+segments=
+[[ $input != */wav.scp ]] || segments=$(if_there "$data/segments")
+
+begin_step "--data=$data" "--table=${input#scp:}" "$table" "${command[@]}" "$segments"
+submit "$jobs" "" "${command[@]}" ${segments:+"--segments=$work/JOB/segments"} "scp:$work/JOB/in.scp" "$(shard_table)"
+end_step

@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Check an experiment's data directories, and copy them in the form that the other steps read.
+#
+# Usage: steps/prepare_data.sh [options] <source-dir> <data-dir>
+evaluation=  # Folder of eval_enroll and eval_test, if they are not in the source
+channel=-1  # Channel of two-sided audio to read, from 0; -1 expects mono
+needs_background=true  # The system cannot be trained without background/
+allow_overlap=false  # Go on if an evaluated person is also in a training role
+calibrated_on=  # The utt2person of an earlier run's development set
+# shellcheck source=steps/lib/step.sh
+. "$(dirname "$0")/lib/step.sh"
+
+[ -d "$1" ] || die "there is no folder $1"
+# The source may hold other things, even the experiment itself, so only its roles are inputs.
+begin_step "$2" "from $1" "$1"/{description,background,ubm,channels,svm_background,cohort,{dev,eval}_{enroll,test}}
+"$utils/prepare_data.py" "--evaluation=$evaluation" "--channel=$channel" "--needs-background=$needs_background" \
+  "--allow-overlap=$allow_overlap" "--calibrated-on=$calibrated_on" "$1" "$made"
+end_step

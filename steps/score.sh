@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Score a test directory's trials and normalise them, split into jobs by test.
+#
+# Usage: steps/score.sh [options] <enroll-dir> <test-dir> <models.ark> <tests.scp> <scores.txt>
+method=gmm  # As for score
+ubm=  # As for score
+plda=  # As for score
+config=  # More options for score
+cohort=  # Archive of cohort models, for T-norm
+cohort_data=  # The cohort's data directory, for its genders
+impostor_scores=  # Archive from score-impostors, which turns T-norm into S-norm
+norm_config=  # More options for tnorm
+composite_scale=  # Score against the composite of the enrolled models, at this acoustic scale
+# shellcheck source=steps/lib/step.sh
+. "$(dirname "$0")/lib/step.sh"
+
+enroll=$1 test=$2 models=$3 tests=$4
+scoring=("--config=$config" "--method=$method" "--ubm=$ubm" "--plda=$plda") genders=
+if [ -n "$composite_scale" ]; then
+  scoring+=("--composite-scale=$composite_scale" "--cohort=ark:$models" "--model2spk=$(if_there "$enroll/model2spk")")
+elif [ -n "$cohort" ] && [ -f "$enroll/spk2gender" ] && [ -f "$cohort_data/spk2gender" ]; then
+  genders=$enroll/spk2gender
+  scoring+=("--spk2gender=$genders" "--cohort-spk2gender=$cohort_data/spk2gender")
+fi
+
+begin_step "--data=$test" --by=test "--table=$tests" "$5" "${scoring[@]}" "$models"
+inputs=("ark:$models" "scp:$work/JOB/in.scp" "$work/JOB/trials")
+if [ -z "$cohort" ]; then
+  submit "$jobs" "" score "${scoring[@]}" "${inputs[@]}" "$work/JOB/out.txt"
+else
+  submit "$jobs" "" score "${scoring[@]}" "--cohort=ark:$cohort" "--cohort-scores=ark:$work/JOB/cohort.ark" \
+    "${inputs[@]}" "$work/JOB/raw.txt"
+  submit "$jobs" .norm tnorm "--config=$norm_config" "--spk2gender=$genders" \
+    ${impostor_scores:+--method=s "--impostor-scores=ark:$impostor_scores"} \
+    "$work/JOB/raw.txt" "ark:$work/JOB/cohort.ark" "$work/JOB/out.txt"
+fi
+end_step

@@ -1,0 +1,30 @@
+#!/usr/bin/env python3
+"""Join data directories. As in Kaldi, the new one comes first. An utterance in two of them is an error.
+
+Usage: utils/combine_data.py <combined-dir> <data-dir>...
+ e.g.: utils/combine_data.py data/background data/landline data/cellular
+See also: utils/validate_data_dir.py, utils/subset_data_dir.py
+"""
+
+import os
+
+from voxfuse.cli import run, warn
+
+from voxfuse.errors import InputError
+from voxfuse.io.datadir import check_data_dir, combine, raise_faults
+
+
+def main(combined: str, sources: list[str]) -> str:
+    if os.path.realpath(combined) in map(os.path.realpath, sources):
+        raise InputError("the combined directory needs a folder of its own")
+    faults: list[str] = []
+    parts = [check_data_dir(source, faults) for source in sources]
+    raise_faults(faults)
+    data = combine(parts)
+    for name in sorted({name for part in parts for name in part.tables} - data.tables.keys()):
+        warn(f"{name} is left out, because not every directory has one")
+    data.write(combined)
+    return f"Combined {len(data.utt2spk)} utterances of {len(data.spk2utt)} speakers"
+
+
+run(main)

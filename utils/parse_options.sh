@@ -1,0 +1,58 @@
+# shellcheck shell=bash
+# Sourced: reads `--name value` off the front of "$@", and checks the number of arguments that are left.
+#
+# A script declares an option by a line `name=default  # Help`, in itself or in one of $option_files. Its
+# help is its opening comment and those lines, so the two cannot drift apart. Values are never evaluated.
+
+die() {
+  echo "ERROR (${0##*/}) $*" >&2
+  exit 1
+}
+
+option_names=() option_help="" script_help="" usage_line=""
+read_declarations() {
+  local file line name opening=true declaration='^([a-z_]+)=[^#]*  # (.*)$'
+  for file in "$@"; do
+    while IFS= read -r line; do
+      if $opening && [[ $line == '#'* ]]; then
+        [[ $line == '#!'* || $line == '# shellcheck'* ]] || script_help+="${line:2}"$'\n'
+        [[ $line != '# Usage:'* ]] || usage_line=$line
+      elif opening=false && [[ $line =~ $declaration ]]; then
+        name=${BASH_REMATCH[1]}
+        [[ " ${option_names[*]-} " != *" $name "* ]] || continue
+        option_names+=("$name")
+        printf -v line '  --%-18s %s%s\n' "${name//_/-}" "${BASH_REMATCH[2]}" "${!name:+ (default: ${!name})}"
+        option_help+=$line
+      fi
+    done < "$file"
+  done
+}
+
+set_option() {
+  local name=${1#--}
+  name=${name//-/_}
+  [[ $name =~ ^[a-z_]+$ && " ${option_names[*]-} " == *" $name "* ]] || die "$1: no such option; --help lists them"
+  [ $# -eq 2 ] || die "$1 needs a value"
+  case ${!name} in
+    true | false) [[ $2 == true || $2 == false ]] || die "$1: expected true or false, got '$2'" ;;
+    '' | *[!0-9]*) ;;
+    *) [[ $2 =~ ^(0|[1-9][0-9]*)$ ]] || die "$1: expected a whole number, got '$2'" ;;
+  esac
+  printf -v "$name" %s "$2"
+}
+
+# shellcheck disable=SC2154  # The script that sources this may set option_files.
+read_declarations "$0" ${option_files[@]+"${option_files[@]}"}
+while [[ ${1-} == -?* ]]; do
+  case $1 in
+    -h | --help) printf '%s\nOptions:\n%s' "$script_help" "$option_help" && exit 0 ;;
+    --*=*) set_option "${1%%=*}" "${1#*=}" && shift ;;
+    *) set_option "${@:1:2}" && shift 2 ;;
+  esac
+done
+
+placeholders=${usage_line//[!<]/}
+if [ $# -lt ${#placeholders} ] || { [ $# -gt ${#placeholders} ] && [[ $usage_line != *...* ]]; }; then
+  printf '%s\nOptions:\n%s\n' "$script_help" "$option_help" >&2
+  die "expected ${#placeholders} arguments after the options, got $#"
+fi

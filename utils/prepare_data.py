@@ -1,0 +1,42 @@
+#!/usr/bin/env python3
+"""Check an experiment's data directories, and write them in the form that the steps read.
+
+That form is sorted, has absolute audio paths, durations and cohorts, and has genders everywhere or nowhere.
+
+Usage: utils/prepare_data.py [options] <source-dir> <data-dir>
+See also: docs/your-data.md
+"""
+
+import os
+from typing import Annotated
+
+from voxfuse.cli import run
+
+from voxfuse.io.roles import check_overlap, complete_roles, read_roles
+from voxfuse.io.segments import Side
+from voxfuse.io.text import numbered_lines, read_map, write_lines, write_map
+
+
+def main(
+    source: str,
+    target: str,
+    *,
+    evaluation: Annotated[str, "Folder of eval_enroll and eval_test, if they are not in the source"] = "",
+    channel: Side = -1,
+    needs_background: Annotated[bool, "The system cannot be trained without background/"] = True,
+    allow_overlap: Annotated[bool, "Go on if an evaluated person is also in a training role"] = False,
+    calibrated_on: Annotated[str, "The utt2person of an earlier run's development set"] = "",
+) -> None:
+    sets = read_roles(source, evaluation or source, needs_background, channel)
+    elsewhere = {calibrated_on: set(read_map(calibrated_on).values())} if calibrated_on else {}
+    check_overlap(sets, elsewhere, allow_overlap)
+    complete_roles(sets)
+    for name, data in sets.items():
+        data.write(os.path.join(target, name))
+        write_map(os.path.join(target, name, "utt2person"), {key: data.person(s) for key, s in data.utt2spk.items()})
+    given = os.path.join(evaluation or source, "description")
+    lines = [line for _, line in numbered_lines(given)] if os.path.exists(given) else [f"Your data, from {source}."]
+    write_lines(os.path.join(target, "description"), [" ".join(lines)])
+
+
+run(main)
