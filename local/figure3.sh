@@ -20,5 +20,5 @@ figure3() (
   "$steps/score.sh" --method linear --cohort "$out/models/cohort/svm.ark" --cohort-data "$data/cohort" \
     "${scoring[@]}" "$scores/method-1-separate-cohort.txt"
   make-report "--config=$conf/costs_nist.conf" "--title=Figure 3: T-norm for the SVM, 12 LPCCs" "--data=$description" \
-    "--set-name=$split" "$data/test/trials" "$scores"/{no-T-norm,method-1-separate-cohort,method-2-leave-one-out}.txt "$top"
+    "--set-name=$split" "$data/test/trials" "$scores"/{no-T-norm,method-1-separate-cohort,method-2-leave-one-out}.txt "$top" > /dev/null
 )

@@ -17,21 +17,28 @@ from voxfuse.io.audio import read_audio, read_header
 from voxfuse.io.text import numbered_lines, parse_gender
 from voxfuse.options import AT_LEAST_ONE
 
+DEFAULT_BACKGROUND = "train-clean-5", "train-clean-100"  # All of the first; one utterance a speaker of the second.
 _AUDIO_SUFFIXES = (".flac", ".opus", ".wav", ".ogg")
 _COHORT_PER_GENDER = 100
 _Chapters = dict[str, list[Path]]
 
 
 @dataclass(frozen=True)
-class Protocol:
-    protocol: Annotated[Literal["nist03", "nist02", "nfi_tno"], "Whose conditions to cut the speech to"] = "nist03"
-    train_parts: Annotated[
-        str, "Whole parts for the background; by default train-clean-5, and one utterance from each other "
-        "speaker of train-clean-100"
-    ] = ""  # fmt: skip
+class Parts:
+    train_parts: Annotated[str, "Whole parts for the background, instead of the protocol's"] = ""
     dev_parts: Annotated[str, "Parts for development, separated by commas; empty for none"] = "dev-other"
     eval_parts: Annotated[str, "Parts for evaluation"] = "dev-clean"
+
+
+@dataclass(frozen=True)
+class Protocol(Parts):
+    protocol: Annotated[Literal["nist03", "nist02", "nfi_tno"], "Whose conditions to cut the speech to"] = "nist03"
     nj: Annotated[int, "Processes", AT_LEAST_ONE] = 1
+
+
+def corpus_root(folder: str) -> Path:
+    """Unpacking by hand leaves the parts one level down."""
+    return Path(folder, "LibriSpeech") if Path(folder, "LibriSpeech").is_dir() else Path(folder)
 
 
 class _Job(NamedTuple):
@@ -69,9 +76,9 @@ def _scan(root: Path, parts: str) -> dict[str, _Chapters]:
 
 
 def _background(root: Path, parts: str) -> dict[str, _Chapters]:
-    speakers = _scan(root, parts or "train-clean-5")
-    if not parts and (root / "train-clean-100").is_dir():
-        for speaker, chapters in _scan(root, "train-clean-100").items():
+    speakers = _scan(root, parts or DEFAULT_BACKGROUND[0])
+    if not parts and (root / DEFAULT_BACKGROUND[1]).is_dir():
+        for speaker, chapters in _scan(root, DEFAULT_BACKGROUND[1]).items():
             chapter, files = next(iter(chapters.items()))
             speakers.setdefault(speaker, {chapter: files[:1]})
     return speakers
@@ -104,7 +111,7 @@ def _record_speaker(job: _Job) -> list[tuple[calls.Call, str, str]]:
 
 
 def prepare(corpus: str, audio: str, data: str, options: Protocol, line: calls.Line = calls.telephone) -> str:
-    root = Path(corpus, "LibriSpeech") if Path(corpus, "LibriSpeech").is_dir() else Path(corpus)
+    root = corpus_root(corpus)
     genders = _genders(root)
     roles = {
         "background": _background(root, options.train_parts),
@@ -125,7 +132,7 @@ def prepare(corpus: str, audio: str, data: str, options: Protocol, line: calls.L
     with multiprocessing.get_context("fork").Pool(options.nj) as pool:
         recorded = [row for rows in progress(pool.imap(_record_speaker, jobs), len(jobs)) for row in rows]
     description = (
-        f"Open speech, not the {options.protocol} corpus: LibriSpeech (Panayotov et al., CC BY 4.0) through "
+        f"Open speech, not a licensed corpus: LibriSpeech (Panayotov et al., CC BY 4.0) through "
         f"simulated telephone channels. Development: {options.dev_parts or 'none'}. Evaluation: {options.eval_parts}."
     )
     return calls.write_data(recorded, data, description)

@@ -5,7 +5,7 @@
 # Usage: egs/nfi_tno/run.sh [options]
 #  e.g.: egs/nfi_tno/run.sh --librispeech LibriSpeech --exp exp/nfi_tno
 num_gauss=  # UBM components; by default they follow the amount of data, up to 2048
-root_gauss=  # Components of feature mapping's root; by default half as many, up to 512
+root_gauss=  # Components of feature mapping's root; by default a quarter as many, up to 512
 # shellcheck source=steps/lib/sources.sh
 . "$(dirname "$0")/steps/lib/sources.sh"
 start_recipe gmm_svm

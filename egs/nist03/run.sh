@@ -5,7 +5,7 @@
 # Usage: egs/nist03/run.sh [options]
 #  e.g.: egs/nist03/run.sh --librispeech LibriSpeech --download true --exp exp/nist03
 num_gauss=  # UBM components; by default they follow the amount of data, up to 2048
-root_gauss=  # Components of feature mapping's root; by default half as many, up to 512
+root_gauss=  # Components of feature mapping's root; by default a quarter as many, up to 512
 # shellcheck source=steps/lib/sources.sh
 . "$(dirname "$0")/steps/lib/sources.sh"
 start_recipe gmm_svm
@@ -23,5 +23,6 @@ begin_stage 7 "Figure 3: the two T-norm methods for the SVM"
 # shellcheck source=local/figure3.sh
 . "$root/local/figure3.sh"
 figure3
+say "Figure 3 is in $exp/figure3/report.html"
 
 finish_recipe

@@ -46,7 +46,7 @@ begin_stage() {
 }
 
 finish_recipe() {
-  if [ -n "$results" ]; then printf '\n%s\n' "$results"; else say "Stopped after stage $stop_stage"; fi
+  if [ -n "$results" ]; then printf '\n%s\n\nReport: %s\n' "$results" "$exp/report.html"; else say "Stopped after stage $stop_stage"; fi
   exit 0
 }
 
@@ -96,9 +96,10 @@ report() {
   local final files=() development=()
   for final in $finals; do files+=("$exp/scores/eval/$final.txt"); done
   [[ $splits != dev* ]] || development=("--dev-trials=$data/dev_test/trials" "--dev-scores=$exp/scores/dev")
-  results=$(make-report "--config=$2" "--title=$1" "--data=$(< "$data/description")" "--calibrated=$calibrated" \
+  make-report "--config=$2" "--title=$1" "--data=$(< "$data/description")" "--calibrated=$calibrated" \
     "--settings=$conf" "--command=$command_line" ${development[@]+"${development[@]}"} \
-    "$data/eval_test/trials" "${files[@]}" "$exp")
+    "$data/eval_test/trials" "${files[@]}" "$exp" > /dev/null
+  results=$(< "$exp/results.txt")
 }
 
 # Stages 1 to 5, from checked data to the final scores.

@@ -3,6 +3,7 @@
 data=  # Folder of ready data directories
 channel=-1  # With --data: the channel of two-sided audio to read, from 0
 librispeech=  # LibriSpeech's folder; it is cut to this evaluation's conditions
+mirror=https://www.openslr.org/resources  # With --download: where OpenSLR's resources are
 download=false  # With --librispeech: first fetch the parts from OpenSLR
 train_parts=  # With --librispeech: whole parts for the background, instead of the protocol's
 dev_parts=dev-other  # With --librispeech: parts for development; empty for none
@@ -36,7 +37,7 @@ given_data=$data
 prepare_data() {
   local parts=("--train-parts=$train_parts" "--dev-parts=$dev_parts" "--eval-parts=$eval_parts")
   if [ -n "$librispeech" ]; then
-    ! $download || "$root/local/download_librispeech.py" "${parts[@]}" "$librispeech"
+    ! $download || "$root/local/download_librispeech.py" "--mirror=$mirror" "${parts[@]}" "$librispeech"
     "$steps/once.sh" --threads "$nj" "$root/local/prepare_librispeech.py" "--protocol=$1" "${parts[@]}" --nj=THREADS \
       "$librispeech" WORK/audio "$exp/source"
     check_data "$exp/source"

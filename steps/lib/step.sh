@@ -36,7 +36,7 @@ spell() {
 
 # submit <jobs> <log-suffix> <command>...
 submit() {
-  local word folder typed launcher=() words=()
+  local word folder typed job warnings=0 launcher=() words=() logs=${output%/*}/log/${output##*/}$2
   if [ -x "$cmd" ]; then typed=("$cmd"); else read -ra typed <<< "$cmd"; fi
   for word in "${typed[@]}"; do
     for folder in "${VOXFUSE_CALLER:-$PWD}" "$root"; do # So utils/run.py is found from any working directory.
@@ -46,7 +46,14 @@ submit() {
   done
   [ "${threads:-1}" -eq 1 ] || launcher+=(--num-threads "$threads")
   for word in "${@:3}"; do spell "$word" && words+=("$spelled"); done
-  "${launcher[@]}" "JOB=1:$1" "${output%/*}/log/${output##*/}$2.JOB.log" "${words[@]}"
+  "${launcher[@]}" "JOB=1:$1" "$logs.JOB.log" "${words[@]}"
+  # Warnings would otherwise stay unseen in the logs.
+  for ((job = 1; job <= $1; job++)); do
+    while IFS= read -r word; do
+      [[ $word != WARNING* ]] || [ $((++warnings)) -gt 3 ] || printf '%s\n' "$word" >&2
+    done < "$logs.$job.log"
+  done
+  [ "$warnings" -le 3 ] || say "$((warnings - 3)) more warnings are in $logs.*.log"
 }
 
 # A job's share of an output table, which end_step joins to the others.

@@ -7,7 +7,9 @@
 #              PART_enroll <set>
 #              PART_score <enroll-dir> <models-dir> <test-set> <scores-dir>
 #   finals   the names of its score files; the last is the one that verify.sh answers with
-# and may define `inputs_of FINAL` and `combine DIR` for the finals that are not simply a part.
+#   main_front_end  whose speech decisions give the seconds of speech
+# It may set last_final_parts, finals_without_development, with_durations and needs_background, and may define
+# `inputs_of FINAL` and `combine DIR` for the finals that are not simply a part.
 #
 # Trained files are read from $exp. A data set's lists are under $data, and what is made from it goes under $out.
 
@@ -25,12 +27,12 @@ load_system() {
 role() { if [ -d "$exp/data/$1" ]; then echo "$1"; else echo background; fi; }
 
 # front_end <tool> <name> <set> [more-options-file]
-# Makes $out/feats/NAME/SET/{raw,vad,feats}.scp, by conf/NAME.conf, vad.conf and NAME_process.conf.
+# Makes $out/feats/NAME/SET/{raw,vad,feats}.scp, by conf/NAME.conf, NAME_vad.conf and NAME_process.conf.
 front_end() {
   local set=$data/$3 dir=$out/feats/$2/$3
   "$steps/per_recording.sh" "$set" "$1" "--config=$conf/$2.conf" ${4:+"--config=$4"} \
     "scp:$set/wav.scp" "scp:$dir/raw.scp"
-  "$steps/per_recording.sh" "$set" detect-speech "--config=$conf/vad.conf" "scp:$dir/raw.scp" "scp:$dir/vad.scp"
+  "$steps/per_recording.sh" "$set" detect-speech "--config=$conf/$2_vad.conf" "scp:$dir/raw.scp" "scp:$dir/vad.scp"
   "$steps/per_recording.sh" "$set" process-feats "--config=$conf/$2_process.conf" "--vad=scp:$dir/vad.scp" \
     "scp:$dir/raw.scp" "scp:$dir/feats.scp"
 }

@@ -5,19 +5,19 @@ from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
 from voxfuse.cli.frames import open_frames
-from voxfuse.cli.speakers import Model2Spk, speakers_of
+from voxfuse.cli.speakers import Model2Spk, speakers_of, table_file
 
 from voxfuse.arrays import Matrix
 from voxfuse.errors import InputError, require_keys
 from voxfuse.gmm.posteriors import Aligner
 from voxfuse.io.origin import Origin
 from voxfuse.io.tables import Lookup
-from voxfuse.io.text import invert, read_keys
+from voxfuse.io.text import invert, read_keys, read_map
 
 
 @dataclass(frozen=True)
 class EnrolmentOptions:
-    utt2spk: Annotated[str, "File of each recording's model; without it, a recording has its model's key"] = ""
+    utt2spk: Annotated[str, "File of the recordings to use and their models; without it, keys are models"] = ""
     model2spk: Model2Spk = ""
     only: Annotated[str, "Train just the models in this file's first column, as one job's share"] = ""
 
@@ -49,7 +49,9 @@ def open_enrolment(ubm: str, models: str, feats: str, options: EnrolmentOptions)
     aligner, table, origin = open_frames(ubm, feats, Lookup)
     adapted = Lookup(models, "matrix")
     origin = origin.agree(ubm, adapted.origin, adapted.name)
-    keys = invert(speakers_of(options.utt2spk, table))
+    owners = read_map(table_file(options.utt2spk)) if options.utt2spk else {key: key for key in table}
+    require_keys("recording", owners, table, table.name)
+    keys = invert(owners)
     require_keys("model", keys, adapted, adapted.name)
     trained = read_keys(options.only) if options.only else list(adapted)
     require_keys("model", trained, keys, options.utt2spk or table.name)

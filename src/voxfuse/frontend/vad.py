@@ -17,7 +17,7 @@ _SYLLABLE_FRAMES = 11
 
 @dataclass(frozen=True)
 class VadOptions:
-    threshold: Annotated[float, "Where speech starts, from the noise floor (0) to the peak (1)", FRACTION] = 0.2
+    threshold: Annotated[float, "Where speech starts, from the noise floor (0) to the peak (1)", FRACTION] = 0.3
     max_range: Annotated[float, "Frames more than this many dB below the peak are not speech", NON_NEGATIVE] = 45
     min_range: Annotated[float, "A level that varies by fewer dB than this holds no speech", NON_NEGATIVE] = 6
     silence_energy: Annotated[float, "Log energy below which a frame is digital silence"] = 4

@@ -156,7 +156,7 @@ class _Reader:
     def measure(self, recording: str, segments: dict[str, Segment], channel: int, run_pipes: bool) -> dict[str, str]:
         """The seconds of each of a recording's utterances, checked against its audio."""
         location, known = self.data.tables["wav.scp"][recording], self.data.tables.get("utt2dur", {})
-        with located(f"{self.file('wav.scp')}: {recording} ({location})"):
+        with located(f"{self.file('wav.scp')}: {recording} ({location})" if self.path else location):
             if not is_pipe(location) and (os.path.exists(location) or split_offset(location)[1] is None):
                 seconds, _, channels = read_header(location)
             elif not run_pipes and all(segment.end > 0 for segment in segments.values()):
@@ -180,6 +180,11 @@ def check_data_dir(path: str, faults: list[str], channel: int = -1, run_pipes: b
     """
     reader = _Reader(path, faults)
     reader.load()
+    return _check(reader, channel, run_pipes)
+
+
+def _check(reader: _Reader, channel: int, run_pipes: bool) -> DataDir:
+    faults = reader.faults
     data, tables = reader.data, reader.data.tables
     source = "segments" if "segments" in tables else "wav.scp"
     if not tables[source] and os.path.exists(reader.file(source)):
@@ -215,4 +220,21 @@ def read_data_dir(path: str, channel: int = -1, run_pipes: bool = False) -> Data
     faults: list[str] = []
     data = check_data_dir(path, faults, channel, run_pipes)
     raise_faults(faults)
+    return data
+
+
+def data_from_files(files: list[str], channel: int) -> DataDir:
+    """Each audio file as its own speaker, under a key made from its name."""
+    reader, locations = _Reader("", []), {}
+    for file in map(os.path.abspath, files):
+        key = "_".join(os.path.splitext(os.path.basename(file))[0].split())
+        if key in locations:
+            raise InputError(f"{locations[key]} and {file} would both be called {key}; rename one")
+        # Such a name would mean a command, or another line, in a wav.scp.
+        if is_pipe(file) or file != file.strip() or "\n" in file or "\r" in file or not key.isprintable() or not key:
+            raise InputError(f"rename {file!r}: a wav.scp cannot hold that name")
+        locations[key] = file
+    reader.data.tables["wav.scp"] = locations
+    data = _check(reader, channel, run_pipes=False)
+    raise_faults(reader.faults)
     return data

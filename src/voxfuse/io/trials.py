@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from voxfuse.arrays import Matrix, Vector
-from voxfuse.errors import InputError, and_more
+from voxfuse.errors import InputError, and_more, located
 from voxfuse.io.columns import Column, ColumnBuilder, column_blocks
 from voxfuse.io.streams import open_output
 
@@ -107,6 +107,12 @@ def _is_label(name: str) -> bool:
     return name.lower() in _LABELS
 
 
+def parse_label(text: str) -> bool:
+    if not _is_label(text):
+        raise InputError(f"expected target or nontarget, got '{text}'")
+    return _LABELS[text.lower()]
+
+
 def read_trials(name: str) -> Trials:
     """`model test [label]` as in Kaldi, or `label model test` as in VoxCeleb."""
     builders, numbers = [ColumnBuilder() for _ in range(3)], []
@@ -128,8 +134,9 @@ def read_trials(name: str) -> Trials:
             trials, labels = replace(trials, models=second, tests=labels), first
         if not (known := labels.map(_is_label)).all():
             row = int(np.argmin(known))
-            raise InputError(f"{name}:{trials.lines[row]}: expected target or nontarget, got '{labels[row]}'")
-        trials = replace(trials, targets=labels.map(lambda label: _LABELS[label.lower()]))
+            with located(f"{name}:{trials.lines[row]}"):
+                parse_label(labels[row])
+        trials = replace(trials, targets=labels.map(parse_label))
     trials.refuse_repeats()
     return trials
 

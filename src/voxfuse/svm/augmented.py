@@ -17,7 +17,10 @@ def train_augmented(space: ScoreSpace, own: list[Selection], impostors: list[Sel
     examples = np.empty((len(own) + len(impostors), space.size), np.float32)
     for row, recording in zip(examples, own + impostors, strict=True):
         row[:] = space(recording)
-    deviations = examples.std(0)  # The metric is the examples' total diagonal covariance.
+    # The metric is the total diagonal covariance, with the true examples weighted as they are in the SVM.
+    weights = np.repeat([0.5 / len(own), 0.5 / len(impostors)], [len(own), len(impostors)]).astype(np.float32)
+    centred = examples - weights @ examples
+    deviations = np.sqrt(weights @ np.square(centred, out=centred))
     scale = np.divide(1, deviations, out=np.zeros_like(deviations), where=deviations > 1e-6 * deviations.mean())
     svm = BackgroundSvm(examples[len(own) :], scale, None, SvmOptions(cost, balance=True))
     [(_, model, _)] = svm.train([Target("", examples[: len(own)], np.zeros(0, int))])

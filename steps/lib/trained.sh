@@ -1,0 +1,33 @@
+# shellcheck shell=bash disable=SC2154,SC2034
+# Sourced by enroll.sh and verify.sh: a finished experiment, which is only ever read, and the new audio.
+channel=-1  # Channel of two-sided audio to read, from 0; -1 expects mono
+option_files+=("${BASH_SOURCE[0]}")
+# shellcheck source=steps/lib/base.sh
+. "${BASH_SOURCE[0]%/*}/base.sh"
+# shellcheck source=steps/lib/system.sh
+. "$steps/lib/system.sh"
+unset VOXFUSE_FORCE
+
+# open_experiment <exp-dir>: sets $final, $calibrated and $identity, and narrows $parts to what $final needs.
+open_experiment() {
+  local system fusion_identity
+  exp=$(absolute "$1")
+  [ -f "$exp/system" ] || die "$1 is not the --exp of a finished run: it has no file 'system'"
+  { read -r system calibrated && read -r identity && read -r fusion_identity; } < "$exp/system"
+  [[ $system =~ ^[a-z_]+$ && -f $steps/systems/$system.sh && $calibrated =~ ^(true|false)$ ]] ||
+    die "$exp/system names no system in $steps/systems"
+  [[ $identity == "$(fingerprint conf model)" && $fusion_identity == "$(fingerprint fusion)" ]] ||
+    die "the files in $1 have changed since its recipe last finished; run the recipe again"
+  load_system "$system"
+  final=${finals##* } parts=${last_final_parts:-$parts}
+}
+
+# all_parts <function>: runs it for each part, at the same time if --nj allows.
+all_parts() {
+  local part pid pids=() failed=false
+  for part in $parts; do
+    if [ "$nj" -eq 1 ]; then "$1" "$part"; else "$1" "$part" & pids+=("$!"); fi
+  done
+  for pid in ${pids[@]+"${pids[@]}"}; do wait "$pid" || failed=true; done
+  ! $failed || exit 1
+}
