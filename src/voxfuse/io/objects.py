@@ -88,7 +88,9 @@ def _read_header(stream: BinaryIO) -> _Header:
     values = shape[0] * (shape[1] if len(shape) == 2 else 1)
     if min(shape) < 0 or max(values, *shape) > MAX_VALUES:
         raise InputError(f"the header claims a shape of {shape}; the limit is {MAX_VALUES} values")
-    return _Header(tag, shape, values * _ITEM_BYTES[tag] + (8 * shape[1] if tag == "CM" else 0), compression)
+    # CM has four percentiles for each column. After an empty one, Kaldi writes four stray bytes.
+    extra = (8 * shape[1] or 4) if tag == "CM" else 0
+    return _Header(tag, shape, values * _ITEM_BYTES[tag] + extra, compression)
 
 
 def read_binary(stream: BinaryIO) -> Array:
