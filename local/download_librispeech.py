@@ -17,7 +17,6 @@ from typing import Annotated
 from voxfuse.cli import log, progress, run
 
 from librispeech import DEFAULT_BACKGROUND, Parts, corpus_root
-
 from voxfuse.errors import InputError
 from voxfuse.io.text import numbered_lines
 
@@ -41,7 +40,10 @@ _CHUNK = 1 << 20
 def _fetch_rest(url: str, file: Path) -> None:
     have = file.stat().st_size if file.exists() else 0
     request = urllib.request.Request(url, headers={"Range": f"bytes={have}-"} if have else {})
-    with urllib.request.urlopen(request, timeout=60) as response, file.open("ab" if response.status == 206 else "wb") as sink:
+    with (
+        urllib.request.urlopen(request, timeout=60) as response,
+        file.open("ab" if response.status == 206 else "wb") as sink,
+    ):
         for chunk in progress(iter(lambda: response.read(_CHUNK), b""), (response.length or 0) // _CHUNK):
             sink.write(chunk)
         if response.length:
@@ -87,7 +89,9 @@ def main(
     for _, line in numbered_lines(checksums) if checksums else ():
         sums[line.split()[-1].lstrip("*").removesuffix(".tar.gz")] = line.split()[0]
     wanted = [parts.train_parts or ",".join(DEFAULT_BACKGROUND), parts.dev_parts, parts.eval_parts]
-    for part in [part for part in dict.fromkeys(",".join(wanted).replace(",", " ").split()) if not (root / part).is_dir()]:
+    for part in [
+        part for part in dict.fromkeys(",".join(wanted).replace(",", " ").split()) if not (root / part).is_dir()
+    ]:
         if part not in sums:
             raise InputError(f"{part} is not a part of LibriSpeech; they are {', '.join(sums)}")
         root.mkdir(parents=True, exist_ok=True)

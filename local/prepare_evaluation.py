@@ -14,7 +14,6 @@ from typing import Annotated, Literal
 from voxfuse.cli import run, warn
 
 from sphere_corpus import Row, Tree, read_rows
-
 from voxfuse.errors import InputError, located
 from voxfuse.io.text import write_lines
 from voxfuse.io.trials import Trials, parse_label
@@ -62,7 +61,9 @@ def main(
     target: str,
     *,
     key: Annotated[str, "Answer key; without it the trials have no labels"] = "",
-    train_columns: Annotated[str, "The training list's columns; with no model, each segment is one"] = "model,segment...",
+    train_columns: Annotated[
+        str, "The training list's columns; with no model, each segment is one"
+    ] = "model,segment...",
     index_columns: Annotated[str, "The index's columns"] = "model,segment",
     key_columns: Annotated[str, "The key's columns"] = "model,segment,label",
     set_name: Annotated[Literal["eval", "dev"], "Which set to write; dev trains fusion and calibration"] = "eval",
@@ -76,7 +77,9 @@ def main(
         people[model.lower()] = row.fields.get("speaker", model).lower()
     claims = list(read_rows(index, index_columns, {"model", "segment"}))
     if unknown := [row for row in claims if row.fields["model"].lower() not in people]:
-        raise InputError(f"{unknown[0].place}: model {unknown[0].fields['model']} is not in {train_list} ({len(unknown)} such lines)")
+        raise InputError(
+            f"{unknown[0].place}: model {unknown[0].fields['model']} is not in {train_list} ({len(unknown)} such lines)"
+        )
     labels, speakers = _labels(claims, key, key_columns, people) if key else ([], {})
 
     claimed_genders = {row.fields["model"].lower(): row.fields["gender"] for row in claims}
@@ -86,7 +89,11 @@ def main(
     enrol.tables["model2spk"] = {spelling[model]: person for model, person in people.items()}
     test = tree.data_dir({row.utterance: (speakers.get(row.utterance, row.utterance), row) for row in claims}, False)
     test.trials = Trials.of(
-        [(spelling[row.fields["model"].lower()], row.utterance, labels[n] if key else None) for n, row in enumerate(claims)], index
+        [
+            (spelling[row.fields["model"].lower()], row.utterance, labels[n] if key else None)
+            for n, row in enumerate(claims)
+        ],
+        index,
     )
     enrol.write(f"{target}/{set_name}_enroll")
     test.write(f"{target}/{set_name}_test")

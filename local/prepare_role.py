@@ -11,7 +11,6 @@ from typing import Annotated
 from voxfuse.cli import run
 
 from sphere_corpus import Row, Tree, read_rows
-
 from voxfuse.errors import InputError
 
 
@@ -20,7 +19,9 @@ def main(
     listing: str,
     target: str,
     *,
-    columns: Annotated[str, "The list's columns: segment, speaker, side, gender, channel, or - to skip"] = "speaker,segment...",
+    columns: Annotated[
+        str, "The list's columns: segment, speaker, side, gender, channel, or - to skip"
+    ] = "speaker,segment...",
     prefix: Annotated[str, "Put before each speaker, where two corpora number different people alike"] = "",
 ) -> str:
     utterances: dict[str, tuple[str, Row]] = {}
@@ -28,7 +29,9 @@ def main(
     for row in read_rows(listing, columns, {"segment"}):
         speaker = prefix + row.fields.get("speaker", row.utterance)
         if owners.setdefault(row.utterance, speaker) != speaker:
-            raise InputError(f"{row.place}: {row.utterance} is already {owners[row.utterance]}'s; is a side column missing?")
+            raise InputError(
+                f"{row.place}: {row.utterance} is already {owners[row.utterance]}'s; is a side column missing?"
+            )
         utterances[f"{speaker}-{row.utterance}"] = speaker, row
     data = Tree(corpus).data_dir(utterances, with_genders=True)
     data.write(target)

@@ -41,7 +41,9 @@ def read_rows(source: str, columns: str, needed: set[str]) -> Iterator[Row]:
     """The lines of a list, or of every list in a folder. A last column `name...` takes the rest of its line."""
     names = columns.removesuffix("...").split(",")
     if set(names) - _FIELDS or needed - set(names):
-        raise InputError(f"expected columns from {', '.join(sorted(_FIELDS))} with {' and '.join(sorted(needed))}, got '{columns}'")
+        raise InputError(
+            f"expected columns from {', '.join(sorted(_FIELDS))} with {' and '.join(sorted(needed))}, got '{columns}'"
+        )
     files = [Path(source)] if not os.path.isdir(source) else sorted(Path(source).rglob("[!.]*"))
     for file in (file for file in files if not file.is_dir()):
         gender = _folder_gender(Path(file.parent.name, file.stem))

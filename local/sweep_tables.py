@@ -20,7 +20,9 @@ _COLUMNS = ["GMM EER", "minDCF", "A-GMM EER", "minDCF"]
 _PRIOR_WEIGHTS = ["50", "100", "200", "500", "inf"]
 
 
-def main(data: str, scores: str, output: str, *, costs: Costs, set_name: Annotated[str, "dev or eval"] = "eval") -> None:
+def main(
+    data: str, scores: str, output: str, *, costs: Costs, set_name: Annotated[str, "dev or eval"] = "eval"
+) -> None:
     trials, folder = read_trials(f"{data}/{set_name}_test/trials"), Path(scores)
     if trials.targets is None:
         return
@@ -50,14 +52,20 @@ def main(data: str, scores: str, output: str, *, costs: Costs, set_name: Annotat
     ]
     best = {}
     for label, name in ("GMM", "gmm"), ("A-GMM", "agmm"):
-        file = min((f for n in sizes for f in sorted(folder.glob(f"{n}/{name}-*.txt"))), key=lambda f: measure(f)["eer"])
+        file = min(
+            (f for n in sizes for f in sorted(folder.glob(f"{n}/{name}-*.txt"))), key=lambda f: measure(f)["eer"]
+        )
         setting = f"{label}, {file.parent.name} components, τ = {file.stem.partition('-')[2]}"
         best[setting] = scores_for(trials, str(file))
         lines.append(f"Best {setting}: EER {measure(file)['eer']:.2%}")
     for path in folder.glob("*-background"):
         eer, cost = cells(f"{path.name}/agmm-25")
-        lines.append(f"A-GMM with background impostors, {path.name.partition('-')[0]} components: EER {eer}, minDCF {cost}")
-    figure = det_plot(best, trials.labels(), costs, False, f"Figure 1: the best GMM and A-GMM ({set_name})\n{description}")
+        lines.append(
+            f"A-GMM with background impostors, {path.name.partition('-')[0]} components: EER {eer}, minDCF {cost}"
+        )
+    figure = det_plot(
+        best, trials.labels(), costs, False, f"Figure 1: the best GMM and A-GMM ({set_name})\n{description}"
+    )
     for kind in "png", "pdf":
         with open_output(f"{output}/det_{set_name}.{kind}") as image:
             image.write(render(figure, kind))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
+from cluster import private_slurm
 from support import REAL_DATA, need
 from voxfuse.io.audio import read_audio, write_wav
 from voxfuse.simulate.voices import speak
@@ -44,3 +45,9 @@ def wav_scp(speech, tmp_path):
     write_wav("b.wav", speech[:20001][::-1], 8000)
     (tmp_path / "wav.scp").write_text("a a.wav\nb b.wav\n")
     return "scp:wav.scp"
+
+
+@pytest.fixture(scope="session")
+def slurm():
+    with private_slurm() as settings:
+        yield settings

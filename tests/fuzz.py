@@ -63,7 +63,9 @@ def seeds(name):
             kaldiio.save_ark(stream, {"a": np.arange(20, dtype="f").reshape(10, 2)}, compression_method=method)
         return [b"a [ 0 0.5 ]\nb [\n 1 2\n 3 4 ]\n", *(stream.getvalue() for stream in streams.values())]
     if name == "audio":
-        streams = {form: io.BytesIO() for form in [("NIST", "ULAW"), ("NIST", "PCM_16"), ("WAV", "PCM_16"), ("WAV", "FLOAT")]}
+        streams = {
+            form: io.BytesIO() for form in [("NIST", "ULAW"), ("NIST", "PCM_16"), ("WAV", "PCM_16"), ("WAV", "FLOAT")]
+        }
         for (form, subtype), stream in streams.items():
             soundfile.write(stream, np.zeros((20, 2)), 8000, subtype, format=form)
         return [stream.getvalue() for stream in streams.values()]
@@ -86,5 +88,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryDirectory() as corpus:
         for number, seed in enumerate(seeds(target := sys.argv.pop(1))):
             Path(corpus, str(number)).write_bytes(seed)
-        atheris.Setup([*sys.argv, "-timeout=5", "-malloc_limit_mb=256", corpus], lambda data: feed(target, data, scratch))
+        atheris.Setup(
+            [*sys.argv, "-timeout=5", "-malloc_limit_mb=256", corpus], lambda data: feed(target, data, scratch)
+        )
         atheris.Fuzz()

@@ -16,17 +16,23 @@ from voxfuse.io.writer import write_table
 ROOT = Path(__file__).resolve().parents[1]
 # Optional real data: corpora/LibriSpeech, and ROCAnalysis.jl's example in scores/.
 REAL_DATA = Path(os.environ.get("VOXFUSE_TEST_DATA", ROOT.parent / "shared"))
-PATH = os.pathsep.join(map(str, [ROOT / "bin", Path(sys.executable).parent, os.environ["PATH"], ROOT / ".cache/kaldi/bin", "/usr/sbin"]))
+PATH = os.pathsep.join(
+    map(str, [ROOT / "bin", Path(sys.executable).parent, os.environ["PATH"], ROOT / ".cache/kaldi/bin", "/usr/sbin"])
+)
 
 
 def environment(**extra):
     return os.environ | {"PATH": PATH, "PYTHONPATH": str(ROOT / "src"), "VOXFUSE_ROOT": str(ROOT)} | extra
 
 
+def unavailable(what):
+    """Skip on a user's machine; fail in CI, which must provide it."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
 def need(program, what):
-    """Skip on a user's machine; fail in CI, which must install it."""
     if not shutil.which(program, path=PATH):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+        unavailable(what)
 
 
 def real_data(path):
@@ -80,7 +86,9 @@ def write(path, *lines):
 
 
 def scores(path):
-    return {(model, test): float(score) for model, test, score in map(str.split, Path(path).read_text("utf-8").splitlines())}
+    return {
+        (model, test): float(score) for model, test, score in map(str.split, Path(path).read_text("utf-8").splitlines())
+    }
 
 
 def assert_same_scores(found, expected, tolerance=1e-4):
@@ -89,9 +97,30 @@ def assert_same_scores(found, expected, tolerance=1e-4):
 
 
 def random_gmm(rng, size, dim, spread=1.5):
-    return DiagGmm(rng.dirichlet(np.full(size, 5)), rng.normal(0, spread, (size, dim)), rng.uniform(0.5, 2, (size, dim)))
+    return DiagGmm(
+        rng.dirichlet(np.full(size, 5)), rng.normal(0, spread, (size, dim)), rng.uniform(0.5, 2, (size, dim))
+    )
 
 
 def sample(rng, gmm, count, shift=0):
     components = rng.choice(gmm.size, count, p=gmm.weights / gmm.weights.sum())
     return rng.normal((gmm.means + shift)[components], np.sqrt(gmm.variances[components])).astype(np.float32)
+
+
+def all_scores(exp):
+    """Every final score of a run."""
+    return {
+        (file.parent.name, file.stem, *trial): score
+        for file in Path(exp).glob("scores/*/*.txt")
+        for trial, score in scores(file).items()
+    }
+
+
+def results(exp):
+    """The pooled rows of results.tsv, by (set, system)."""
+    header, *rows = (line.split("\t") for line in Path(exp, "results.tsv").read_text("utf-8").splitlines())
+    return {(row[0], row[1]): dict(zip(header, row, strict=True)) for row in rows if row[2] == "all"}
+
+
+def recipe(name):
+    return ROOT / "egs" / name / "run.sh"

@@ -43,7 +43,11 @@ def main(
     trials: Annotated[str, "To verify: the trials"] = "",
     channel: Side = -1,
 ) -> None:
-    data = read_data_dir(audio[0], channel) if len(audio) == 1 and os.path.isdir(audio[0]) else data_from_files(audio, channel)
+    data = (
+        read_data_dir(audio[0], channel)
+        if len(audio) == 1 and os.path.isdir(audio[0])
+        else data_from_files(audio, channel)
+    )
     if enrolled:
         models = read_keys(f"{enrolled}/spk2utt")
         listed = read_trials(trials) if trials else data.trials
@@ -63,7 +67,9 @@ def main(
         data.trials = None
         finished = Path(target).parents[1] / "identity"
         if finished.exists() and (lost := [key for key in read_keys(f"{target}/spk2utt") if key not in data.spk2utt]):
-            raise InputError(f"{finished.parent} holds the model {lost[0]}{and_more(lost)}, which would be lost; enrol into a new folder")
+            raise InputError(
+                f"{finished.parent} holds the model {lost[0]}{and_more(lost)}, which would be lost; enrol into a new folder"
+            )
     data.write(target)
 
 

@@ -34,6 +34,8 @@ def main(
     for name, data in sets.items():
         data.write(os.path.join(target, name))
         write_map(os.path.join(target, name, "utt2person"), {key: data.person(s) for key, s in data.utt2spk.items()})
+    rate = min(rate for data in sets.values() for rate in data.rates)
+    write_lines(os.path.join(target, "lowest_rate"), [str(rate)])
     given = os.path.join(evaluation or source, "description")
     lines = [line for _, line in numbered_lines(given)] if os.path.exists(given) else [f"Your data, from {source}."]
     write_lines(os.path.join(target, "description"), [" ".join(lines)])

@@ -29,7 +29,9 @@ def main(
     values = ["likelihood_ratio", "log_likelihood_ratio"] if calibration else ["uncalibrated_score"]
     rows: list[list[object]] = [["model", "test", *values, "model_seconds", "test_seconds", "note"]]
     seconds = durations.of(trials)
-    for (model, test, _), score, own in zip(trials.rows(), scores.tolist(), [] if seconds is None else seconds.tolist(), strict=True):
+    for (model, test, _), score, own in zip(
+        trials.rows(), scores.tolist(), [] if seconds is None else seconds.tolist(), strict=True
+    ):
         if score == -math.inf:
             rows.append([model, test, *["no speech"] * len(values), *own, "no speech"])
             continue

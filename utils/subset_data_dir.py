@@ -29,7 +29,10 @@ def main(
     if os.path.realpath(source) == os.path.realpath(subset):
         raise InputError("the subset needs a folder of its own")
     data = read_data_dir(source, channel)
-    utterances, speakers = read_keys(utt_list) if utt_list else data.utt2spk, read_keys(spk_list) if spk_list else data.spk2utt
+    utterances, speakers = (
+        read_keys(utt_list) if utt_list else data.utt2spk,
+        read_keys(spk_list) if spk_list else data.spk2utt,
+    )
     require_keys("utterance", utterances, data.utt2spk, source)
     require_keys("speaker", speakers, data.spk2utt, source)
     if gender != "any" and not data.genders:

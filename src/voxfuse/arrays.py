@@ -36,3 +36,7 @@ def softmax(values: Array, axis: int = -1) -> Array:
 def unit_length(vectors: Array) -> Array:
     """Each row divided by its length; a zero row stays zero."""
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-20)
+
+
+def to_int16(samples: Vector) -> Vector:
+    return samples if samples.dtype == np.int16 else np.clip(np.rint(samples), -32768, 32767).astype(np.int16)

@@ -34,6 +34,8 @@ start_recipe() {
   cd "$recipe_dir" # Kaldi's launchers source ./path.sh.
   data=$exp/data out=$exp
   unset VOXFUSE_FORCE
+  export VOXFUSE_REPLACEMENTS=$exp/work/replacements
+  : > "$VOXFUSE_REPLACEMENTS"
   "$steps/once.sh" --here true cp -RL "$conf_dir/." "$exp/conf"
   load_system "$system"
 }
@@ -87,7 +89,19 @@ fuse_and_calibrate() {
   fi
   use_split eval
   for final in $finals; do final_scores "$final" "$scores"; done
-  { echo "$system $calibrated" && fingerprint conf model && fingerprint fusion; } > "$exp/work/system"
+}
+
+# What enroll.sh and verify.sh need to know. They cannot make, for new audio, what a user swapped in by hand.
+describe_system() {
+  local file
+  {
+    echo "$system $calibrated"
+    fingerprint conf model
+    fingerprint fusion
+    while IFS= read -r file; do
+      case ${file#"$exp"/} in feats/* | models/* | scores/*) echo "${file#"$exp"/}" ;; esac
+    done < "$VOXFUSE_REPLACEMENTS"
+  } > "$exp/work/system"
   mv "$exp/work/system" "$exp/system"
 }
 
@@ -139,4 +153,5 @@ train_and_score() {
 
   begin_stage 5 "Fusion and calibration"
   fuse_and_calibrate
+  describe_system
 }

@@ -30,6 +30,7 @@ role() { if [ -d "$exp/data/$1" ]; then echo "$1"; else echo background; fi; }
 # Makes $out/feats/NAME/SET/{raw,vad,feats}.scp, by conf/NAME.conf, NAME_vad.conf and NAME_process.conf.
 front_end() {
   local set=$data/$3 dir=$out/feats/$2/$3
+  [ "$3" != augmented ] || set=$exp/augmented
   "$steps/per_recording.sh" "$set" "$1" "--config=$conf/$2.conf" ${4:+"--config=$4"} \
     "scp:$set/wav.scp" "scp:$dir/raw.scp"
   "$steps/per_recording.sh" "$set" detect-speech "--config=$conf/$2_vad.conf" "scp:$dir/raw.scp" "scp:$dir/vad.scp"

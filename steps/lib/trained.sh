@@ -6,14 +6,16 @@ option_files+=("${BASH_SOURCE[0]}")
 . "${BASH_SOURCE[0]%/*}/base.sh"
 # shellcheck source=steps/lib/system.sh
 . "$steps/lib/system.sh"
-unset VOXFUSE_FORCE
+unset VOXFUSE_FORCE VOXFUSE_REPLACEMENTS
 
 # open_experiment <exp-dir>: sets $final, $calibrated and $identity, and narrows $parts to what $final needs.
 open_experiment() {
-  local system fusion_identity
+  local system fusion_identity swapped
   exp=$(absolute "$1")
   [ -f "$exp/system" ] || die "$1 is not the --exp of a finished run: it has no file 'system'"
-  { read -r system calibrated && read -r identity && read -r fusion_identity; } < "$exp/system"
+  { read -r system calibrated; read -r identity; read -r fusion_identity; read -r swapped; } < "$exp/system" || true
+  [ -z "$swapped" ] || die "$1 was built on your own $swapped, which cannot be made for new audio;" \
+    "put your stage in steps/parts instead, and run the recipe again"
   [[ $system =~ ^[a-z_]+$ && -f $steps/systems/$system.sh && $calibrated =~ ^(true|false)$ ]] ||
     die "$exp/system names no system in $steps/systems"
   [[ $identity == "$(fingerprint conf model)" && $fusion_identity == "$(fingerprint fusion)" ]] ||

@@ -50,7 +50,13 @@ def test_lpcc_equals_the_cepstrum_of_the_all_pole_model(speech):
 )
 def test_no_signal_gives_nan(count, shape, snip):
     wave = np.sin(np.arange(count) * np.pi / 4)
-    signals = {"silence": 0 * wave, "constant": 0 * wave + 1, "tone": wave, "square": np.sign(wave), "click": np.arange(count) == 99}
+    signals = {
+        "silence": 0 * wave,
+        "constant": 0 * wave + 1,
+        "tone": wave,
+        "square": np.sign(wave),
+        "click": np.arange(count) == 99,
+    }
     for extractor, options in (Mfcc, MelOptions), (Lpcc, LpccOptions), (Plp, PlpOptions):
         options = options(snip_edges=snip)
         features = extractor(options)(signals[shape].astype("f") * 32767)
@@ -64,7 +70,9 @@ def test_resampling_keeps_the_band_and_removes_what_would_alias(rate):
         return np.sin(2 * np.pi * hertz * np.arange(10 * at) / at).astype("f")
 
     for hertz in 300, 3500:
-        np.testing.assert_allclose(resample(tone(hertz, rate), rate, 8000)[99:-99], tone(hertz, 8000)[99:-99], atol=2e-3)
+        np.testing.assert_allclose(
+            resample(tone(hertz, rate), rate, 8000)[99:-99], tone(hertz, 8000)[99:-99], atol=2e-3
+        )
     if rate > 9000:
         assert np.abs(resample(tone(4400, rate), rate, 8000)[99:-99]).max() < 1e-3
 

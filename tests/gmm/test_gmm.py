@@ -26,7 +26,11 @@ def problems(draw):
 def test_statistics_equal_the_equations(problem):
     _, gmm, frames = problem
     stats, gamma = Aligner(gmm).stats(frames, squares=True), naive.posteriors(gmm, frames)
-    for found, expected in (stats.counts, gamma.sum(0)), (stats.first, gamma.T @ frames), (stats.second, gamma.T @ frames**2):
+    for found, expected in (
+        (stats.counts, gamma.sum(0)),
+        (stats.first, gamma.T @ frames),
+        (stats.second, gamma.T @ frames**2),
+    ):
         np.testing.assert_allclose(found, expected, rtol=1e-4, atol=2e-4)
     assert stats.log_likelihood == pytest.approx(naive.log_likelihood(gmm, frames), rel=1e-5)
 
@@ -49,7 +53,9 @@ def test_top_scores_equal_the_equations(problem, top, variances):
         bank[slot] = pack_model(model, not variances)
     slots = rng.permutation(len(models))
     found = bank.log_likelihood_ratios(Aligner(ubm).select(frames, top, variances), slots) / len(frames)
-    np.testing.assert_allclose(found, [naive.top_score(ubm, models[slot], frames, top) for slot in slots], rtol=1e-4, atol=1e-4)
+    np.testing.assert_allclose(
+        found, [naive.top_score(ubm, models[slot], frames, top) for slot in slots], rtol=1e-4, atol=1e-4
+    )
 
 
 def test_em_never_lowers_the_likelihood_and_finds_the_mixture(rng):
@@ -114,7 +120,9 @@ def test_relevance_zero_leaves_an_empty_component_at_the_ubm(rng):
 
 def test_mapping_picks_the_channel_and_follows_its_top_component(rng):
     root = random_gmm(rng, 8, 5)
-    channels = [DiagGmm(root.weights, root.means + shift, root.variances * scale) for shift, scale in ((-0.6, 0.7), (0.6, 1.5))]
+    channels = [
+        DiagGmm(root.weights, root.means + shift, root.variances * scale) for shift, scale in ((-0.6, 0.7), (0.6, 1.5))
+    ]
     mapper = FeatureMapper(root, [pack_model(channel, means_only=False) for channel in channels])
     for index, channel in enumerate(channels):
         frames = sample(rng, channel, 200)

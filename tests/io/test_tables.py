@@ -100,7 +100,12 @@ def test_the_p_option_skips_a_bad_entry_and_goes_on():
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("a [ 1 ]\na [ 2 ]", "twice"), ("a [ 1 nan ]", "NaN"), ("a [ 1 ]\nb [ 1 2 ]", "dimension"), ("a [\n 1 2 ]", "vector")],
+    [
+        ("a [ 1 ]\na [ 2 ]", "twice"),
+        ("a [ 1 nan ]", "NaN"),
+        ("a [ 1 ]\nb [ 1 2 ]", "dimension"),
+        ("a [\n 1 2 ]", "vector"),
+    ],
 )
 def test_bad_entries_are_named(text, cause):
     with pytest.raises(InputError, match=cause):
@@ -126,7 +131,9 @@ def test_the_record_of_a_replaced_file_is_ignored():
     assert Table("ark:a.ark", "vector").origin == Origin()
 
 
-@pytest.mark.parametrize("specifier", ["a.ark", "ark:", "ark,x:a", "scp,ark:a,b", "ark,scp:a", "ark,scp:-,b", "ark,scp:a,b,c"])
+@pytest.mark.parametrize(
+    "specifier", ["a.ark", "ark:", "ark,x:a", "scp,ark:a,b", "ark,scp:a", "ark,scp:-,b", "ark,scp:a,b,c"]
+)
 def test_bad_specifiers(specifier):
     for parse in parse_rspecifier, parse_wspecifier:
         with pytest.raises(InputError):

@@ -18,7 +18,9 @@ def test_scores_are_joined_by_key(table, random):
     np.testing.assert_allclose(found, [table[pair] for pair in wanted], rtol=1e-8)
 
 
-@pytest.mark.parametrize("lines", [["a x target", "a y nontarget"], ["a x TGT", "a y imp"], ["1 a x", "0 a y"], ["a x 1", "a y 0"]])
+@pytest.mark.parametrize(
+    "lines", [["a x target", "a y nontarget"], ["a x TGT", "a y imp"], ["1 a x", "0 a y"], ["a x 1", "a y 0"]]
+)
 def test_both_orders_and_all_spellings(lines):
     assert read_trials(write("trials", *lines)).rows() == [("a", "x", True), ("a", "y", False)]
 

@@ -20,7 +20,9 @@ def test_logistic_regression_is_scikit_learns_and_gives_the_true_ratio(trials, p
     found = train_fusion(systems, targets, None, FusionOptions("logistic", prior, 1e-9)).weights
     weights = np.where(targets, prior / 1000, (1 - prior) / 5000)
     reference = LogisticRegression(C=1e12, solver="newton-cg", tol=1e-12).fit(systems, targets, weights)
-    np.testing.assert_allclose(found, np.append(reference.coef_, reference.intercept_ - special.logit(prior)), rtol=1e-4)
+    np.testing.assert_allclose(
+        found, np.append(reference.coef_, reference.intercept_ - special.logit(prior)), rtol=1e-4
+    )
     np.testing.assert_allclose(found[:2], [2, 0.1], rtol=0.15)
 
 
@@ -30,7 +32,10 @@ def test_the_perceptron_minimises_the_squared_error_of_two_sigmoid_outputs(trial
     shares = np.where(targets, 0.2 / 1000, 0.8 / 5000)
 
     def errors(weights):
-        return (np.sqrt(shares)[:, None] * (special.expit(inputs @ weights.reshape(3, 2)) - np.column_stack([targets, ~targets]))).ravel()
+        return (
+            np.sqrt(shares)[:, None]
+            * (special.expit(inputs @ weights.reshape(3, 2)) - np.column_stack([targets, ~targets]))
+        ).ravel()
 
     nodes = optimize.least_squares(errors, np.zeros(6), xtol=1e-12, ftol=1e-12).x.reshape(3, 2)
     found = train_fusion(systems, targets, None, FusionOptions("perceptron", 0.2, 1e-9))(systems)

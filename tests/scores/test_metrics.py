@@ -33,7 +33,9 @@ def test_equal_to_llreval_and_to_trying_every_threshold(targets, nontargets):
     found, costs = measure(targets, nontargets), Costs()
     expected = tarnon_2_eer_cllr_mincllr(np.array(targets), np.array(nontargets))
     assert [found["eer"], found["cllr"], found["min_cllr"]] == pytest.approx(expected, abs=1e-4)
-    rates = [(np.mean(np.less(targets, t)), np.mean(np.greater_equal(nontargets, t))) for t in [*targets, *nontargets, 9]]
+    rates = [
+        (np.mean(np.less(targets, t)), np.mean(np.greater_equal(nontargets, t))) for t in [*targets, *nontargets, 9]
+    ]
     assert found["min_dcf"] == pytest.approx(min(costs.dcf(*pair) for pair in rates))
 
 
@@ -60,7 +62,9 @@ def test_the_bootstrap_resamples_people_and_pairs_systems(rng):
     models, tests = (grid.ravel() for grid in np.meshgrid(np.arange(20), np.arange(400) % 20))
     targets, noise = models == tests, rng.normal(size=8000)
     uniform, uneven = noise + 2 * targets, noise + targets * rng.normal(2, 2, 20)[models]
-    found = bootstrap([uniform, uneven, uniform + 0.2 * targets, uniform], targets, People(models, tests), Costs(), 300)[:, :, 0]
+    found = bootstrap(
+        [uniform, uneven, uniform + 0.2 * targets, uniform], targets, People(models, tests), Costs(), 300
+    )[:, :, 0]
     widths = np.ptp(interval(found), axis=0)
     assert widths[1] > 2 * widths[0]  # People who differ make the figure less sure, at the same number of trials.
     assert interval(found[:, 2])[1] > interval(found[:, 0])[0]  # The intervals overlap, but the pairing sees the gain.

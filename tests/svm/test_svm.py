@@ -31,8 +31,12 @@ def test_the_solution_is_libsvms(seed, shape, count, cost, balance):
 
 
 def test_scale_then_nap_are_folded_into_the_model(rng):
-    negatives, positive, scale = rng.normal(5, 1, (50, 20)).astype("f"), rng.normal(6, 1, (1, 20)).astype("f"), rng.uniform(0.5, 2, 20)
-    nuisance = np.linalg.qr(rng.normal(size=(20, 3)))[0].T
+    negatives, positive, scale = (
+        rng.normal(5, 1, (50, 20)).astype("f"),
+        rng.normal(6, 1, (1, 20)).astype("f"),
+        rng.uniform(0.5, 2, 20),
+    )
+    nuisance = np.linalg.qr(rng.normal(size=(20, 3)))[0].T * [[1], [0.8], [0.3]]
     projection = np.diag(scale) @ (np.eye(20) - nuisance.T @ nuisance)
     svm = BackgroundSvm(negatives.copy(), scale, nuisance.astype("f"), SvmOptions())
     [(_, model, _)] = svm.train([Target("a", positive, np.zeros(0, int))])

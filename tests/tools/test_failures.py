@@ -18,14 +18,24 @@ SCORE = "score", "--ubm=ubm", "ark:models.ark", "ark:tests.ark"
 
 def test_each_bad_recording_is_named_and_the_rest_finished(wav_scp):
     scp = "scp:" + write("wav.scp", "gone gone.wav", "a a.wav", "text wav.scp", "pipe cat a.wav; false |", "b b.wav")
-    fails("compute-mfcc", scp, "ark:out", saying=["gone.wav", "text (wav.scp)", "failed with status 1", "wrote the other 2"])
+    fails(
+        "compute-mfcc",
+        scp,
+        "ark:out",
+        saying=["gone.wav", "text (wav.scp)", "failed with status 1", "wrote the other 2"],
+    )
     assert list(load("ark:out")) == ["a", "b"]
     save("out", {"earlier": [[1.0]]})
     fails("compute-mfcc", scp, "ark:out", saying="the earlier output is kept")
     assert list(load("ark:out")) == ["earlier"]
     assert "skipped 3" in run("compute-mfcc", "--skip-bad", scp, "ark:out").stderr
     assert "skipped 3" in run("compute-mfcc", scp.replace("scp:", "scp,p:"), "ark:out").stderr
-    fails("compute-mfcc", f"scp:{write('wav.scp', 'a a.wav', 'a b.wav')}", "ark:out", saying="wav.scp:2: a is listed twice")
+    fails(
+        "compute-mfcc",
+        f"scp:{write('wav.scp', 'a a.wav', 'a b.wav')}",
+        "ark:out",
+        saying="wav.scp:2: a is listed twice",
+    )
 
 
 def test_enrolment_with_no_speech_names_the_model(world):
@@ -43,7 +53,10 @@ def test_a_test_with_no_speech_goes_all_the_way_down(world):
                    score --ubm=ubm --cohort=ark:models.ark --cohort-scores=ark:c.ark ark:models.ark ark:mapped.ark trials raw
                    tnorm raw ark:c.ark normed; train-fusion trials raw normed model; fuse --model=model raw normed fused
                    evaluate fused trials""").stdout  # fmt: skip
-    assert [trial for trial, score in scores("fused").items() if score == -np.inf] == [("s0", "silent"), ("s1", "silent")]
+    assert [trial for trial, score in scores("fused").items() if score == -np.inf] == [
+        ("s0", "silent"),
+        ("s1", "silent"),
+    ]
     assert "2 with no speech" in report
 
 
@@ -53,7 +66,12 @@ def test_trials_that_do_not_match(world):
     fails(*SCORE, write("bad", "s0 t0", "s0 u"), "out", saying="bad:2: test u is not in tests.ark")
     run(*SCORE, "trials", "all")
     write("some", *Path("all").read_text().splitlines()[2:])
-    for command in ["evaluate", "some", "trials"], ["fuse", "all", "some", "out"], ["fuse", "some", "all", "out"], ["train-fusion", "trials", "some", "out"]:
+    for command in (
+        ["evaluate", "some", "trials"],
+        ["fuse", "all", "some", "out"],
+        ["fuse", "some", "all", "out"],
+        ["train-fusion", "trials", "some", "out"],
+    ):
         fails(*command, saying=["2 of its 14 trials have no score in some", "'s0 t0', 's0 t1'"])
     fails("tnorm", "all", save("c.ark", {"t0": [1.0, 2]}), "out", saying="the key t1 is not in c.ark (and 4 more")
     assert not Path("out").exists()
@@ -67,7 +85,15 @@ def test_nan_and_wrong_dimensions(world):
     fails("evaluate", write("scores", "s0 t0 nan"), "trials", saying=["scores:1", "'nan'"])
     fails("map-adapt", "ubm", narrow, "ark:out", saying=["expected dimension 4", "got 3"])
     fails(*SCORE[:3], narrow, write("one", "s0 t0"), "out", saying=["test t0", "3 dimensions"])
-    fails("score", "--ubm=ubm", save("m.ark", {"s0": np.ones((7, 4))}), "ark:tests.ark", "one", "out", saying=["model s0", "8 x 4"])
+    fails(
+        "score",
+        "--ubm=ubm",
+        save("m.ark", {"s0": np.ones((7, 4))}),
+        "ark:tests.ark",
+        "one",
+        "out",
+        saying=["model s0", "8 x 4"],
+    )
     vectors = save("m.ark", {"s0": np.ones(4)}), save("v.ark", {"t0": np.ones(4)})
     fails("score", "--method=linear", *vectors, "one", "out", saying="dimension 4 does not fit")
     fails("process-feats", f"--vad={save('vad.ark', {'t0': [1.0]})}", narrow, "ark:out", saying="9 frames, but 1")
@@ -115,7 +141,11 @@ def test_the_earlier_output_survives(world, fault):
     if fault == "pipe":
         fails(command[0], "ark:cat enrol.ark; exit 1 |", command[2], saying="failed with status 1")
     elif fault == "disk":
-        fails(*command, saying="cannot write 'out.ark'", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000)))
+        fails(
+            *command,
+            saying="cannot write 'out.ark'",
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000)),
+        )
     else:
         with subprocess.Popen([command[0], "ark:-", command[2]], env=environment(), stdin=subprocess.PIPE) as process:
             while process.poll() is None and not list(Path().glob(".*.tmp")):

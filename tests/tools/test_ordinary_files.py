@@ -36,7 +36,9 @@ def test_text_tables(world, habit):
         return sh("""tnorm --spk2gender=spk2gender raw ark:c.ark normed; train-fusion trials raw normed model
                      fuse --model=model raw normed - | tee fused | evaluate - trials; cat fused""").stdout  # fmt: skip
 
-    assert pipeline(lambda name: None) == pipeline(lambda name: Path(name).write_bytes(HABITS[habit](Path(name).read_text()).encode()))
+    assert pipeline(lambda name: None) == pipeline(
+        lambda name: Path(name).write_bytes(HABITS[habit](Path(name).read_text()).encode())
+    )
 
 
 def test_ids_stay_text_and_voxceleb_order_works():
@@ -51,7 +53,13 @@ def test_ids_stay_text_and_voxceleb_order_works():
 
 
 def mfcc(*entries, options=()):
-    run("compute-mfcc", f"--config={ROOT}/conf/mfcc.conf", *options, f"scp:{write('my wav.scp', *entries)}", "ark:my feats.ark")
+    run(
+        "compute-mfcc",
+        f"--config={ROOT}/conf/mfcc.conf",
+        *options,
+        f"scp:{write('my wav.scp', *entries)}",
+        "ark:my feats.ark",
+    )
     return load("ark:my feats.ark")
 
 
@@ -63,13 +71,17 @@ FORMATS = {
 
 
 def save_audio(name, samples, rate=8000):
-    soundfile.write(name, samples / 32768, rate, FORMATS.get(name, ["PCM_16"])[0], format="NIST" if name.endswith("sph") else None)
+    soundfile.write(
+        name, samples / 32768, rate, FORMATS.get(name, ["PCM_16"])[0], format="NIST" if name.endswith("sph") else None
+    )
 
 
 def test_every_audio_format_from_a_file_and_from_a_pipe(speech):
     for name in *FORMATS, "my call.wav":
         save_audio(name, speech)
-    found = mfcc("clean my call.wav", *(f"{name} {name}" for name in FORMATS), *(f"|{name} cat {name} |" for name in FORMATS))
+    found = mfcc(
+        "clean my call.wav", *(f"{name} {name}" for name in FORMATS), *(f"|{name} cat {name} |" for name in FORMATS)
+    )
     for name, (_, tolerance) in FORMATS.items():
         np.testing.assert_array_equal(found[name], found[f"|{name}"])
         assert 0 <= len(found[name]) - len(found["clean"]) < 5
@@ -98,7 +110,11 @@ def test_a_wav_with_a_placeholder_length(speech, length):
 
 
 def test_segments_sides_and_higher_rates(speech):
-    for name, samples in {"mono.wav": speech, "piece.wav": speech[8000:20000], "two.sph": np.column_stack([speech[::-1], speech])}.items():
+    for name, samples in {
+        "mono.wav": speech,
+        "piece.wav": speech[8000:20000],
+        "two.sph": np.column_stack([speech[::-1], speech]),
+    }.items():
         save_audio(name, samples)
     save_audio("high.wav", signal.resample(speech, len(speech) * 441 // 80), 44100)
     clean = mfcc("mono mono.wav", "piece piece.wav", "high high.wav")
@@ -109,8 +125,16 @@ def test_segments_sides_and_higher_rates(speech):
     for key, same in ("piece", "piece"), ("whole", "mono"), ("late", "mono"):
         np.testing.assert_array_equal(cut[key], clean[same])
     fails("compute-plp", f"scp:{write('wav.scp', 'two two.sph')}", "ark:out", saying=["2 channels", "--channel"])
-    fails("compute-plp", "--sample-frequency=16000", f"scp:{write('wav.scp', 'a mono.wav')}", "ark:out", saying="8000 Hz")
-    fails("compute-plp", f"--segments={write('segments', 'x a 5 9')}", "scp:wav.scp", "ark:out", saying="outside its recording")
+    fails(
+        "compute-plp", "--sample-frequency=16000", f"scp:{write('wav.scp', 'a mono.wav')}", "ark:out", saying="8000 Hz"
+    )
+    fails(
+        "compute-plp",
+        f"--segments={write('segments', 'x a 5 9')}",
+        "scp:wav.scp",
+        "ark:out",
+        saying="outside its recording",
+    )
 
 
 def test_kaldis_archive_of_audio(kaldi, wav_scp):
@@ -127,7 +151,14 @@ def test_shorten_coded_sphere(speech):
     def unsigned(value, width):
         bits.write("0" * (value >> width) + "1" + (f"{value % (1 << width):0{width}b}" if width else ""))
 
-    for field in 5, 1, 256, 0, 0, 0:  # 16-bit little-endian, one channel, blocks of 256, no LPC, means or skipped bytes.
+    for field in (
+        5,
+        1,
+        256,
+        0,
+        0,
+        0,
+    ):  # 16-bit little-endian, one channel, blocks of 256, no LPC, means or skipped bytes.
         unsigned(field.bit_length(), 2)
         unsigned(field, field.bit_length())
     for block in np.split(np.diff(samples, prepend=0), 4):

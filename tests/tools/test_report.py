@@ -8,7 +8,9 @@ def test_the_report_is_self_contained_and_keeps_text_as_text(rng):
     trials = [(f"m{m}", f"t{t}", m == t % 6) for m in range(6) for t in range(36)]
     write("eval_test/trials", *(f"{m} {t} {'target' if same else 'nontarget'}" for m, t, same in trials))
     write("eval_test/utt2condition", *(f"t{t} {'=1+1' if t < 18 else '<b>$x^$'}" for t in range(36)))
-    systems = [write(f"{name}.txt", *(f"{m} {t} {rng.normal(3 * same)}" for m, t, same in trials)) for name in ("_a", "@<i>")]
+    systems = [
+        write(f"{name}.txt", *(f"{m} {t} {rng.normal(3 * same)}" for m, t, same in trials)) for name in ("_a", "@<i>")
+    ]
     printed = run("make-report", "--calibrated", "--data=<script>$\\x$", "eval_test/trials", *systems, "out").stdout
     page = Path("out/report.html").read_text("utf-8")
     assert printed.endswith("out/report.html\n")

@@ -36,9 +36,21 @@ def test_each_normalisation_uses_the_claimed_gender(world, method, top):
           score --ubm=ubm $genders --cohort=ark:cohort.ark --cohort-scores=ark:t.ark ark:models.ark ark:tests.ark trials raw
           score-impostors --ubm=ubm $genders ark:models.ark ark:enrol.ark ark:z.ark
           score-impostors --ubm=ubm $genders ark:cohort.ark ark:enrol.ark ark:cz.ark""")  # fmt: skip
-    extra = {"s": ["--impostor-scores=ark:z.ark"], "zt": ["--impostor-scores=ark:z.ark", "--cohort-impostor-scores=ark:cz.ark"]}
+    extra = {
+        "s": ["--impostor-scores=ark:z.ark"],
+        "zt": ["--impostor-scores=ark:z.ark", "--cohort-impostor-scores=ark:cz.ark"],
+    }
     table = "ark:z.ark" if method == "z" else "ark:t.ark"
-    run("tnorm", f"--method={method}", f"--top={top}", "--spk2gender=spk2gender", *extra.get(method, []), "raw", table, "out")
+    run(
+        "tnorm",
+        f"--method={method}",
+        f"--top={top}",
+        "--spk2gender=spk2gender",
+        *extra.get(method, []),
+        "raw",
+        table,
+        "out",
+    )
 
     def standard(value, cohort):
         return (value - np.mean(sorted(cohort)[-top:])) / np.std(sorted(cohort)[-top:])
@@ -47,7 +59,9 @@ def test_each_normalisation_uses_the_claimed_gender(world, method, top):
         return [name for name in world.genders if world.genders[name] == world.genders[model] and name != model]
 
     def z(model, frames):
-        return standard(raw_score(world, model, frames), [raw_score(world, model, world.enrolment[n]) for n in peers(model)])
+        return standard(
+            raw_score(world, model, frames), [raw_score(world, model, world.enrolment[n]) for n in peers(model)]
+        )
 
     def t(model, frames, base=lambda model, frames: raw_score(world, model, frames)):
         return standard(base(model, frames), [base(name, frames) for name in peers(model)])
@@ -82,7 +96,15 @@ def test_every_method_finds_the_speaker_and_passes_on_no_speech(world, method):
     else:
         tool = {"agmm": "agmm-train", "mmi": "mmi-adapt"}.get(method)
         models = f"ark:{tool} ubm ark:models.ark ark:enrol.ark ark:- |" if tool else "ark:models.ark"
-        run("score", "--ubm=ubm", f"--method={'gmm' if method == 'mmi' else method}", models, "ark:tests.ark", "trials", "out")
+        run(
+            "score",
+            "--ubm=ubm",
+            f"--method={'gmm' if method == 'mmi' else method}",
+            models,
+            "ark:tests.ark",
+            "trials",
+            "out",
+        )
     found = scores("out")
     assert found["s0", "silent"] == -np.inf
     for model in "s0", "s1":

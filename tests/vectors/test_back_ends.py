@@ -3,13 +3,15 @@ import pytest
 from scipy import linalg, stats
 
 from support import assert_same_scores, fails, load, run, save, scores, sh, write
-from voxfuse.vectors.nap import remove_directions, train_nap
+from voxfuse.vectors.nap import NapOptions, remove_directions, train_nap
 from voxfuse.vectors.plda import Plda, train_lda, train_plda
 
 
 def speakers(rng, count, each, dim):
     between, within = rng.normal(size=(2, dim, dim))
-    vectors = np.repeat(rng.normal(size=(count, dim)) @ between, each, 0) + rng.normal(size=(count * each, dim)) @ within
+    vectors = (
+        np.repeat(rng.normal(size=(count, dim)) @ between, each, 0) + rng.normal(size=(count * each, dim)) @ within
+    )
     return vectors + 3, np.arange(count * each).reshape(count, each).tolist(), between.T @ between, within.T @ within
 
 
@@ -21,8 +23,17 @@ def within_scatter(vectors, groups):
 def test_nap_removes_the_leading_within_speaker_directions(rng, dim):
     vectors, groups, *_ = speakers(rng, 8, 3, dim)
     leading = np.linalg.eigh(within_scatter(vectors, groups))[1][:, -3:]
-    found = remove_directions(vectors.copy(), train_nap(vectors.copy(), groups, 3))
+    found = remove_directions(vectors.copy(), train_nap(vectors.copy(), groups, NapOptions(3)))
     np.testing.assert_allclose(found, vectors - vectors @ leading @ leading.T, atol=1e-8)
+
+
+def test_a_soft_nap_shrinks_each_direction_by_its_variance(rng):
+    vectors, groups, *_ = speakers(rng, 8, 3, 60)
+    offsets = np.repeat([vectors[rows].mean(0) - vectors.mean(0) for rows in groups], 3, axis=0)
+    energies, axes = np.linalg.eigh(within_scatter(vectors, groups) + 0.3**2 * offsets.T @ offsets)
+    expected = vectors @ axes * (energies[-4] / np.maximum(energies, energies[-4])) @ axes.T
+    directions = train_nap(vectors.copy(), groups, NapOptions(rank=99, max_share=0.25, soft=True, speaker_share=0.3))
+    np.testing.assert_allclose(remove_directions(vectors, directions), expected, atol=1e-8)
 
 
 def test_lda_solves_the_generalised_eigenproblem(rng):
@@ -30,7 +41,9 @@ def test_lda_solves_the_generalised_eigenproblem(rng):
     means = np.array([vectors[rows].mean(0) for rows in groups])
     axes = linalg.eigh(np.cov(means.T), within_scatter(vectors, groups) / 90)[1][:, ::-1][:, :2]
     transform = train_lda(vectors, groups, 2, shrinkage=0)
-    np.testing.assert_allclose(np.abs(vectors @ transform[:, :-1].T + transform[:, -1]), np.abs((vectors - vectors.mean(0)) @ axes), atol=1e-5)
+    np.testing.assert_allclose(
+        np.abs(vectors @ transform[:, :-1].T + transform[:, -1]), np.abs((vectors - vectors.mean(0)) @ axes), atol=1e-5
+    )
 
 
 def test_plda_recovers_its_covariances(rng):
@@ -45,7 +58,10 @@ def test_a_plda_score_is_the_ratio_of_two_joint_gaussians(rng):
     plda = Plda(np.zeros(3), np.eye(3), np.array([4, 1, 0.2]))
     pair = [x * np.sqrt(3 / (x**2 / (1 + plda.psi)).sum()) for x in rng.normal(size=(2, 3))]
     total, shared = np.diag(1 + plda.psi), np.diag(plda.psi)
-    same, different = (stats.multivariate_normal(cov=np.block([[total, c], [c, total]])).logpdf(np.ravel(pair)) for c in (shared, 0 * shared))
+    same, different = (
+        stats.multivariate_normal(cov=np.block([[total, c], [c, total]])).logpdf(np.ravel(pair))
+        for c in (shared, 0 * shared)
+    )
     assert plda.of_model(pair[0]) @ plda.of_test(pair[1]) == pytest.approx(same - different)
 
 
@@ -76,11 +92,15 @@ def test_outside_embeddings_score_as_in_kaldi_and_models_pass_both_ways(kaldi, e
 
 
 def test_cosine_scoring_of_averaged_models(embeddings):
-    run("project-vectors", "--spk2utt=spk2utt", "ark:x.ark", "ark:models.ark")
+    run("average-vectors", "ark:x.ark", "mean")
+    run("project-vectors", "--mean=mean", "--spk2utt=spk2utt", "ark:x.ark", "ark:models.ark")
     run("score", "--method=cosine", "ark:models.ark", "ark:x.ark", write("trials", "s01 s02-3"), "scores")
     model, test = np.mean([embeddings[f"s01-{n}"] for n in range(5)], 0), embeddings["s02-3"]
+    model -= np.mean(list(embeddings.values()), 0)
     np.testing.assert_allclose(load("ark:models.ark", "vector")["s01"], model, atol=1e-5)
-    assert scores("scores")["s01", "s02-3"] == pytest.approx(model @ test / np.linalg.norm(model) / np.linalg.norm(test), abs=1e-6)
+    assert scores("scores")["s01", "s02-3"] == pytest.approx(
+        model @ test / np.linalg.norm(model) / np.linalg.norm(test), abs=1e-6
+    )
 
 
 def test_too_little_data_is_refused_with_what_is_needed(embeddings):
@@ -89,4 +109,6 @@ def test_too_little_data_is_refused_with_what_is_needed(embeddings):
     fails("train-nap", "--rank=8", "ark:x.ark", "utt2spk", "out", saying="lower --rank")
     fails("train-plda", "ark:x.ark", alone, "out", saying="8 recordings beyond each speaker's first")
     fails("train-lda", "--dim=9", "ark:x.ark", "utt2spk", "out", saying="lower --dim")
-    fails("train-plda", "ark:x.ark", write("one", *(f"{key} s" for key in embeddings)), "out", saying="needs 2 speakers")
+    fails(
+        "train-plda", "ark:x.ark", write("one", *(f"{key} s" for key in embeddings)), "out", saying="needs 2 speakers"
+    )

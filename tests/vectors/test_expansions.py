@@ -25,7 +25,9 @@ def test_glds_has_9139_terms_and_a_metric_over_frames(rng):
     explicit = naive.monomials(frames, 3)
     assert explicit.shape[1] == 9139
     np.testing.assert_allclose(sum_monomials(frames, 3) / 40, explicit.mean(0), atol=1e-5)
-    np.testing.assert_allclose(scale_from_squares(sum_monomials(frames**2, 3)), (explicit**2).mean(0) ** -0.5, rtol=1e-5)
+    np.testing.assert_allclose(
+        scale_from_squares(sum_monomials(frames**2, 3)), (explicit**2).mean(0) ** -0.5, rtol=1e-5
+    )
 
 
 @pytest.mark.parametrize("count", [1, 16, 300])
@@ -58,7 +60,9 @@ def test_supervectors_and_linear_scoring_equal_their_equations(rng):
     expected = offsets * np.sqrt(ubm.weights[:, None] / ubm.variances)
     np.testing.assert_allclose(supervector(ubm, stats, 2), expected.ravel(), atol=1e-5)
     # Linear scoring is the slope of the log-likelihood along the model's offsets.
-    ahead, behind = (naive.log_likelihood(replace(ubm, means=ubm.means + step * offsets), frames) for step in (1e-5, -1e-5))
+    ahead, behind = (
+        naive.log_likelihood(replace(ubm, means=ubm.means + step * offsets), frames) for step in (1e-5, -1e-5)
+    )
     found = mean_offsets(ubm, ubm.means + offsets) @ centred_first_order(ubm, stats)
     assert found == pytest.approx((ahead - behind) / 2e-5, rel=1e-4)
 

@@ -106,7 +106,9 @@ def _assign_positional(main: Callable[..., Any], words: list[str]) -> list[Any]:
     return [[next(unused) for _ in range(surplus + 1)] if many else next(unused) for many in takes_many]
 
 
-def parse(main: Callable[..., Any], arguments: list[str], wraps_command: bool = False) -> tuple[list[Any], dict[str, Any]]:
+def parse(
+    main: Callable[..., Any], arguments: list[str], wraps_command: bool = False
+) -> tuple[list[Any], dict[str, Any]]:
     """The positional and keyword arguments to call `main` with."""
     options = _options(main)
     words: list[str] = []

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from voxfuse.cli.people import PeopleOptions, read_conditions
+
 from voxfuse.errors import InputError, located
 from voxfuse.io.streams import open_output
 from voxfuse.io.text import text_blocks

@@ -11,8 +11,9 @@ from typing import BinaryIO
 import numpy as np
 import soundfile
 
-from voxfuse.arrays import Matrix, Vector
+from voxfuse.arrays import Matrix, Vector, to_int16
 from voxfuse.errors import InputError
+from voxfuse.io.objects import read_exactly
 from voxfuse.io.streams import is_plain_file, open_input, open_output
 
 FULL_SCALE = 32768  # Samples are on the 16-bit scale, as in Kaldi.
@@ -165,8 +166,6 @@ def read_audio(name: str) -> tuple[Matrix, int]:
 
 def next_in_archive(stream: BinaryIO) -> BinaryIO:
     """The WAV file that starts here, in an archive of them."""
-    from voxfuse.io.objects import read_exactly
-
     header = read_exactly(stream, 8)
     if header[:4] != b"RIFF":
         raise InputError("an archive of audio must hold WAV files")
@@ -180,10 +179,13 @@ def read_header(path: str) -> tuple[float, int, int]:
         return frames / sound.samplerate, sound.samplerate, sound.channels
 
 
-def write_wav(name: str, samples: Vector, rate: int) -> None:
+def encode_wav(samples: Vector, rate: int) -> bytes:
     """16-bit PCM, which Kaldi reads too."""
     encoded = io.BytesIO()
-    pcm = np.clip(np.rint(samples), -FULL_SCALE, FULL_SCALE - 1).astype(np.int16)
-    soundfile.write(encoded, pcm, rate, "PCM_16", format="WAV")
+    soundfile.write(encoded, to_int16(samples), rate, "PCM_16", format="WAV")
+    return encoded.getvalue()
+
+
+def write_wav(name: str, samples: Vector, rate: int) -> None:
     with open_output(name) as stream:
-        stream.write(encoded.getbuffer())
+        stream.write(encode_wav(samples, rate))

@@ -23,6 +23,7 @@ class DataDir:
 
     tables: dict[str, dict[str, str]] = field(default_factory=dict)
     trials: Trials | None = None
+    rates: set[int] = field(default_factory=set)  # Of the audio that was measured; 0 for any that was not.
 
     @property
     def utt2spk(self) -> dict[str, str]:
@@ -53,7 +54,7 @@ class DataDir:
             **dict.fromkeys(SPEAKER_TABLES, frozenset(self.utt2spk[key] for key in kept)),
         }
         tables = {name: {k: v for k, v in rows.items() if k in keys[name]} for name, rows in self.tables.items()}
-        return DataDir(tables, self.trials and self.trials.where(self.trials.tests.isin(kept)))
+        return DataDir(tables, self.trials and self.trials.where(self.trials.tests.isin(kept)), self.rates)
 
     def of_speakers(self, speakers: Collection[str]) -> "DataDir":
         kept = set(speakers)
@@ -158,14 +159,17 @@ class _Reader:
         location, known = self.data.tables["wav.scp"][recording], self.data.tables.get("utt2dur", {})
         with located(f"{self.file('wav.scp')}: {recording} ({location})" if self.path else location):
             if not is_pipe(location) and (os.path.exists(location) or split_offset(location)[1] is None):
-                seconds, _, channels = read_header(location)
+                seconds, rate, channels = read_header(location)
             elif not run_pipes and all(segment.end > 0 for segment in segments.values()):
+                self.data.rates.add(0)
                 return {key: f"{segment.end - segment.start:.3f}" for key, segment in segments.items()}
             elif not run_pipes and all(known.get(key, "").replace(".", "", 1).isdecimal() for key in segments):
+                self.data.rates.add(0)
                 return {key: known[key] for key in segments}
             else:
                 audio, rate = read_audio(location)
                 seconds, channels = len(audio) / rate, audio.shape[1]
+            self.data.rates.add(rate)
             for segment in segments.values():
                 choose_side(channels, segment.side if segment.side >= 0 else channel)
             spans = {key: segment.span(seconds) for key, segment in segments.items()}

@@ -20,7 +20,9 @@ def people(data: DataDir) -> set[str]:
 
 def _audio(data: DataDir) -> set[str]:
     segments = {key: data.segment(key) for key in data.utt2spk}
-    return {f"{data.tables['wav.scp'][s.recording]} from {s.start:g} s (side {max(s.side, 0)})" for s in segments.values()}
+    return {
+        f"{data.tables['wav.scp'][s.recording]} from {s.start:g} s (side {max(s.side, 0)})" for s in segments.values()
+    }
 
 
 def choose_cohort(data: DataDir) -> DataDir:
@@ -85,7 +87,9 @@ def check_overlap(sets: dict[str, DataDir], elsewhere: dict[str, set[str]], allo
 
 def complete_roles(sets: dict[str, DataDir]) -> None:
     """Add the cohorts and by_channel, and keep genders only if every cohort can serve every model."""
-    needs_genders = [name for name in sets if name.endswith("_enroll") or name in ("background", "svm_background", "cohort")]
+    needs_genders = [
+        name for name in sets if name.endswith("_enroll") or name in ("background", "svm_background", "cohort")
+    ]
     claimed = {gender for name in sets if name.endswith("_enroll") for gender in sets[name].genders.values()}
     for name in needs_genders:
         genders = list(sets[name].genders.values())

@@ -194,7 +194,7 @@ class Lookup(_Source, Mapping[str, Array]):
     def stacked(self) -> tuple[list[str], Matrix]:
         """The keys of the vectors that are not empty, sorted, and those vectors as rows."""
         keys: list[str] = []
-        rows = np.empty((0, 0), self._dtype)
+        rows: Matrix = np.empty((0, 0), self._dtype)
         for key in sorted(self):
             if (vector := self[key]).size:
                 if not keys:

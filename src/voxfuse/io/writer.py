@@ -16,25 +16,32 @@ from voxfuse.io.streams import is_plain_file, open_output
 
 
 class TableWriter:
-    def __init__(self, stream: BinaryIO, text: bool, dtype: type) -> None:
-        self._stream, self._text, self._dtype = stream, text, dtype
+    def __init__(self, stream: BinaryIO, text: bool) -> None:
+        self._stream, self._text = stream, text
         self._position = 0
         self.offsets: dict[str, int] = {}
         self.empty = 0  # Entries with no values: recordings with no speech.
 
-    def __setitem__(self, key: str, array: Array) -> None:
+    def _write_key(self, key: str) -> None:
         if key.split() != [key] or not key.isprintable():
             raise InputError(f"a key must be one printable word, got {key!r}")
         if key in self.offsets:
             raise InputError(f"{key} would be written twice")
-        with np.errstate(over="ignore"):
-            array = np.asarray(array, self._dtype)
-        if not np.isfinite(array).all():
-            raise InputError(f"{key}: the result holds NaN or infinity; the input's values are too large")
         self._position += self._stream.write(f"{key} ".encode())
         self.offsets[key] = self._position
+
+    def __setitem__(self, key: str, array: Array) -> None:
+        with np.errstate(over="ignore"):
+            array = np.asarray(array, np.float32)
+        if not np.isfinite(array).all():
+            raise InputError(f"{key}: the result holds NaN or infinity; the input's values are too large")
+        self._write_key(key)
         self._position += write_object(self._stream, array, self._text)
         self.empty += not array.size
+
+    def add_wav(self, key: str, encoded: bytes) -> None:
+        self._write_key(key)
+        self._position += self._stream.write(encoded)
 
     def __len__(self) -> int:
         return len(self.offsets)
@@ -44,11 +51,11 @@ class TableWriter:
 
 
 @contextlib.contextmanager
-def write_table(wspecifier: str, origin: Origin | None = None, dtype: type = np.float32) -> Iterator[TableWriter]:
+def write_table(wspecifier: str, origin: Origin | None = None) -> Iterator[TableWriter]:
     """Write `table[key] = array` inside the block. A table with no entry is an error."""
     ark, scp, text = parse_wspecifier(wspecifier)
     with open_output(scp) if scp else contextlib.nullcontext() as script, open_output(ark) as stream:
-        writer = TableWriter(stream, text, dtype)
+        writer = TableWriter(stream, text)
         yield writer
         if not len(writer):
             raise InputError(f"nothing to write to {ark}: the input has no entries")

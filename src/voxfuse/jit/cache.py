@@ -22,7 +22,7 @@ from voxfuse.jit import flat_types
 
 ENTRY = "voxfuse_entry"
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
-_C_TYPES = {"int64": ctypes.c_int64, "float64": ctypes.c_double}
+_C_TYPES: dict[str, Any] = {"int64": ctypes.c_int64, "float64": ctypes.c_double}
 _engines: list[Any] = []  # An engine owns its machine code.
 _llvm_lock = threading.Lock()
 

@@ -50,7 +50,7 @@ def measure(
     results: Results = {**evaluate(systems[0], targets, costs), **vars(costs)}
     if people is not None:
         replicates = bootstrap(systems, targets, people, costs)
-        results |= intervals(replicates[:, 0]) | {"num_people": people.count}
+        results |= intervals(replicates[:, 0]) | {"num_people": people.size}
         if len(systems) > 1:
             results["against"] = comparison(
                 results, evaluate(systems[1], targets, costs), replicates[:, 0] - replicates[:, 1]

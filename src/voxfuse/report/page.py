@@ -29,7 +29,10 @@ _CAPTIONS = {
 
 
 def _section(summary: Summary, plots: dict[str, bytes]) -> str:
-    parts = [f"<h2>{_HEADINGS[summary.name]}</h2><p>{escape(summary.caption().partition(': ')[2])}.</p>", as_html(summary.table())]
+    parts = [
+        f"<h2>{_HEADINGS[summary.name]}</h2><p>{escape(summary.caption().partition(': ')[2])}.</p>",
+        as_html(summary.table()),
+    ]
     if summary.name == "dev" and summary.calibrated:
         parts.append("<p class=note>Fusion and calibration on these trials are cross-validated by speaker.</p>")
     if len(summary.systems) > 1:

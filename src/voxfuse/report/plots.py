@@ -17,7 +17,9 @@ _DET_TICKS = np.array([0.01, 0.1, 0.5, 1, 2, 5, 10, 20, 40, 60, 80])
 _MAX_POINTS = 2000
 Systems = dict[str, Vector]
 
-matplotlib.rcParams.update({"text.parse_math": False, "font.size": 10, "axes.spines.top": False, "axes.spines.right": False})
+matplotlib.rcParams.update(
+    {"text.parse_math": False, "font.size": 10, "axes.spines.top": False, "axes.spines.right": False}
+)
 
 
 def _axes(title: str, x_label: str, y_label: str) -> tuple[Figure, Axes]:
@@ -30,7 +32,11 @@ def _axes(title: str, x_label: str, y_label: str) -> tuple[Figure, Axes]:
 
 
 def _style(index: int) -> dict[str, object]:
-    return {"color": _COLOURS[index % len(_COLOURS)], "linewidth": 1.5, "linestyle": "-" if index < len(_COLOURS) else ":"}
+    return {
+        "color": _COLOURS[index % len(_COLOURS)],
+        "linewidth": 1.5,
+        "linestyle": "-" if index < len(_COLOURS) else ":",
+    }
 
 
 def _legend(axes: Axes, location: str) -> None:
@@ -52,7 +58,9 @@ def det_plot(systems: Systems, targets: Vector, costs: Costs, calibrated: bool, 
         best = np.argmin(costs.dcf(*roc))
         axes.plot(x[best], y[best], "o", color=style["color"], markerfacecolor="white")
         if calibrated:
-            axes.plot(*_deviate(np.array(error_rates(scores, targets, costs.threshold)))[::-1], "x", color=style["color"])
+            axes.plot(
+                *_deviate(np.array(error_rates(scores, targets, costs.threshold)))[::-1], "x", color=style["color"]
+            )
     axes.plot([], [], "o", color="black", markerfacecolor="white", gid="minimum DCF")
     if calibrated:
         axes.plot([], [], "x", color="black", gid="actual DCF")
@@ -72,7 +80,9 @@ def _shares_above(scores: Vector, thresholds: Vector) -> Vector:
 
 def tippett_plot(systems: Systems, targets: Vector, calibrated: bool, title: str) -> Figure:
     unit = math.log(10) if calibrated else 1
-    figure, axes = _axes(title, "log10 likelihood ratio" if calibrated else "Uncalibrated score", "Trials at or above it (%)")
+    figure, axes = _axes(
+        title, "log10 likelihood ratio" if calibrated else "Uncalibrated score", "Trials at or above it (%)"
+    )
     heard = np.concatenate([scores[np.isfinite(scores)] for scores in systems.values()])
     grid = np.linspace(*np.quantile(heard if len(heard) else [0, 1], [0.0005, 0.9995]), 300)
     for index, (name, scores) in enumerate(systems.items()):
@@ -90,7 +100,9 @@ def bayes_error_plot(systems: Systems, targets: Vector, costs: Costs, title: str
     prior = 1 / (1 + np.exp(-log_odds))
     default = np.minimum(prior, 1 - prior)
     for index, (name, scores) in enumerate(systems.items()):
-        actual = prior * (1 - _shares_above(scores[targets], -log_odds)) + (1 - prior) * _shares_above(scores[~targets], -log_odds)
+        actual = prior * (1 - _shares_above(scores[targets], -log_odds)) + (1 - prior) * _shares_above(
+            scores[~targets], -log_odds
+        )
         hull = Ranking(scores, targets).roc().hull()
         least = (np.outer(hull.miss, prior) + np.outer(hull.false_alarm, 1 - prior)).min(0)
         axes.plot(log_odds, actual / default, gid=name, **_style(index))  # type: ignore[arg-type]

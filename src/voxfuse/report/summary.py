@@ -46,7 +46,7 @@ class Summary:
     def caption(self) -> str:
         silent = max(self.results[POOLED, system]["num_no_speech"] for system in self.systems)
         counts = f"{self.targets.sum()} target and {(~self.targets).sum()} non-target trials, {silent} with no speech"
-        return f"{self.name}: {counts}; {self.people.count} people; {self.costs}"
+        return f"{self.name}: {counts}; {self.people.size} people; {self.costs}"
 
     def table(self) -> Rows:
         calibration = ["actDCF", "Cllr"] * self.calibrated

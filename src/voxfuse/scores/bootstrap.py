@@ -17,7 +17,7 @@ class People(NamedTuple):
     of_tests: Vector
 
     @property
-    def count(self) -> int:
+    def size(self) -> int:
         return int(max(self.of_models.max(), self.of_tests.max())) + 1
 
 
@@ -28,7 +28,7 @@ def bootstrap(
     rankings = [Ranking(scores, targets) for scores in systems]
     rng, results = seeded_by("bootstrap"), []
     for _ in range(replicates):
-        drawn = rng.multinomial(people.count, np.full(people.count, 1 / people.count)).astype(float)
+        drawn = rng.multinomial(people.size, np.full(people.size, 1 / people.size)).astype(float)
         weights = drawn[people.of_models] * np.where(targets, 1, drawn[people.of_tests])
         if 0 < weights @ targets < weights.sum():
             hulls = [ranking.roc(weights).hull() for ranking in rankings]

@@ -116,7 +116,7 @@ def cross_validate(
     for pair in itertools.combinations_with_replacement(range(_FOLDS), 2):
         if (held_out := (folds[0] == pair[0]) & (folds[1] == pair[1])).any():
             used = ~np.isin(folds, pair).any(0)
-            with located(f"cross-validation over {people.count} people, which needs at least 4 with target trials"):
+            with located(f"cross-validation over {people.size} people, which needs at least 4 with target trials"):
                 fusion = train_fusion(scores[used], targets[used], None if seconds is None else seconds[used], options)
             fused[held_out] = fusion(scores[held_out], None if seconds is None else seconds[held_out])
     return fused

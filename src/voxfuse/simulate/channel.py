@@ -7,7 +7,7 @@ import numpy as np
 import soundfile
 from scipy import signal
 
-from voxfuse.arrays import Vector
+from voxfuse.arrays import Vector, to_int16
 
 
 class Resonance(NamedTuple):
@@ -45,7 +45,7 @@ def _peaking_section(resonance: Resonance, rate: int) -> Vector:
 
 def _through_codec(samples: Vector, rate: int, codec: str) -> Vector:
     encoded = io.BytesIO()
-    soundfile.write(encoded, np.clip(np.rint(samples), -32768, 32767).astype(np.int16), rate, codec, format="WAV")
+    soundfile.write(encoded, to_int16(samples), rate, codec, format="WAV")
     encoded.seek(0)
     return soundfile.read(encoded, frames=len(samples), dtype="int16")[0]
 

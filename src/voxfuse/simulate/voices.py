@@ -8,7 +8,7 @@ from voxfuse.arrays import Vector, seeded_by
 RATE = 8000
 _PHONES = 12
 _FORMANT_RANGES = np.array([[280, 750], [900, 2100], [2250, 2750], [3000, 3300]])
-_INVENTORY = seeded_by("phones").uniform(*_FORMANT_RANGES.T, (_PHONES, len(_FORMANT_RANGES)))
+_INVENTORY = seeded_by("phones").uniform(_FORMANT_RANGES[:, 0], _FORMANT_RANGES[:, 1], (_PHONES, len(_FORMANT_RANGES)))
 
 
 def speak(speaker: str, gender: str, seconds: float, rng: np.random.Generator) -> Vector:

@@ -72,8 +72,10 @@ class BackgroundSvm:
         owns, crosses = np.split(examples, bounds), np.split(examples @ self._background.T, bounds)
         solutions = [self._solve(*problem) for problem in zip(batch, owns, crosses, strict=True)]
         directions = np.array([beta[:count] for beta, _ in solutions]) @ self._background
-        for target, own, (beta, bias), direction in zip(batch, owns, solutions, directions, strict=True):
-            weights = (direction + beta[count:] @ own) * self._scale
+        directions += [beta[count:] @ own for own, (beta, _) in zip(owns, solutions, strict=True)]
+        directions = self._projection._replace(scale=None)(directions)  # A soft NAP must shrink the tests too.
+        for target, (beta, bias), direction in zip(batch, solutions, directions, strict=True):
+            weights = direction * self._scale
             yield (target.name, np.append(weights, bias - weights.astype(float) @ self._centre), np.count_nonzero(beta))
 
     def train(self, targets: Iterable[Target]) -> Iterator[tuple[str, Vector, int]]:

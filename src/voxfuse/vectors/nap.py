@@ -1,35 +1,59 @@
 """Nuisance attribute projection: the directions in which one speaker's recordings differ most."""
 
+import math
+from dataclasses import dataclass
+from typing import Annotated
+
 import numpy as np
 
 from voxfuse.arrays import Matrix
 from voxfuse.errors import InputError
+from voxfuse.options import AT_LEAST_ONE, FRACTION
 
+MAX_VECTORS = 50_000
 _ROWS = 256
 
 
+@dataclass(frozen=True)
+class NapOptions:
+    rank: Annotated[int, "Directions to remove", AT_LEAST_ONE] = 30
+    max_share: Annotated[
+        float, "If above 0, cap the rank at this share of the directions that the data has", FRACTION
+    ] = 0
+    soft: Annotated[bool, "Only shrink each direction, by the last one's variance over its own"] = False
+    speaker_share: Annotated[float, "Share of each speaker's own offset that counts as nuisance too", FRACTION] = 0
+
+
 def remove_directions(vectors: Matrix, directions: Matrix) -> Matrix:
-    """Project orthonormal rows out of `vectors`, in place."""
+    """Project orthogonal rows out of `vectors`, in place. A row shorter than 1 is removed only in part."""
     for start in range(0, len(vectors), _ROWS):
         block = vectors[start : start + _ROWS]
         block -= (block @ directions.T) @ directions
     return vectors
 
 
-def train_nap(vectors: Matrix, speakers: list[list[int]], rank: int) -> Matrix:
-    """Orthonormal rows, shape (rank, dim). `speakers` lists each one's rows; `vectors` is overwritten."""
+def train_nap(vectors: Matrix, speakers: list[list[int]], options: NapOptions) -> Matrix:
+    """The directions as rows, shape (rank, dim). `speakers` lists each one's rows; `vectors` is overwritten."""
     from scipy.linalg import eigh
 
     freedom = len(vectors) - len(speakers)
     if not freedom:
         raise InputError("NAP needs a speaker with at least two recordings, and no speaker has two")
+    if len(vectors) > MAX_VECTORS:
+        raise InputError(f"NAP takes at most {MAX_VECTORS} vectors, got {len(vectors)}; give it a subset")
+    rank = (
+        min(options.rank, math.ceil(options.max_share * min(freedom, vectors.shape[1])))
+        if options.max_share
+        else options.rank
+    )
     if rank > min(freedom, vectors.shape[1] - 1):
         raise InputError(
             f"a NAP of rank {rank} needs {rank} recordings beyond each speaker's first and more than {rank} "
             f"dimensions, got {freedom} and {vectors.shape[1]}; lower --rank"
         )
+    vectors -= vectors.mean(0)
     for rows in speakers:
-        vectors[rows] -= vectors[rows].mean(0)
+        vectors[rows] -= (1 - options.speaker_share) * vectors[rows].mean(0)
     # Solve in the smaller of the two spaces; for long vectors that is the Gram space.
     in_gram_space = len(vectors) < vectors.shape[1]
     scatter = vectors @ vectors.T if in_gram_space else vectors.T @ vectors
@@ -37,4 +61,6 @@ def train_nap(vectors: Matrix, speakers: list[list[int]], rank: int) -> Matrix:
     if energies[0] <= 1e-6 * energies[-1]:
         raise InputError(f"the speakers' recordings differ in fewer than {rank} directions; lower --rank")
     directions = axes.T @ vectors / np.sqrt(energies)[:, None] if in_gram_space else axes.T
+    if options.soft:
+        directions *= np.sqrt(1 - energies[0] / energies)[:, None]
     return directions[::-1]

@@ -13,20 +13,20 @@ class Projection(NamedTuple):
     scale: Vector | None = None
     nuisance: Matrix | None = None
     transform: Matrix | None = None  # One column wider than the vectors if it is affine.
+    mean: Vector | None = None
     length_norm: bool = False
 
     def check(self, dim: int) -> None:
-        for name, array, extra in (
-            ("scale", self.scale, 0),
-            ("NAP", self.nuisance, 0),
-            ("transform", self.transform, 1),
-        ):
-            if array is not None and not dim <= array.shape[-1] <= dim + extra:
+        parts = {"scale": self.scale, "NAP": self.nuisance, "transform": self.transform, "mean": self.mean}
+        for name, array in parts.items():
+            if array is not None and not dim <= array.shape[-1] <= dim + (name == "transform"):
                 raise InputError(f"the {name} has dimension {array.shape[-1]}, but the vectors have {dim}")
 
     def __call__(self, vectors: Matrix) -> Matrix:
         """`vectors` may be overwritten."""
         self.check(dim := vectors.shape[1])
+        if self.mean is not None:
+            vectors -= self.mean
         if self.scale is not None:
             vectors *= self.scale.astype(vectors.dtype)
         if self.nuisance is not None:

@@ -68,7 +68,9 @@ class Digests:
     def _location(self, location: str) -> str:
         if is_pipe(location):
             words = ("".join(groups).rpartition("=")[2] for groups in _WORD.findall(location))
-            folder = next((groups[0] or groups[2] for groups in _WORD.findall(location)[1:2] if location[:3] == "cd "), "")
+            folder = next(
+                (groups[0] or groups[2] for groups in _WORD.findall(location)[1:2] if location[:3] == "cd "), ""
+            )
             return hash_text(location, *(self._file(os.path.join(folder, word)) for word in words))
         name = location.rpartition("[")[0] if location.endswith("]") else location
         path = split_offset(name)[0]

@@ -60,7 +60,9 @@ def parse_tasks(words: list[str]) -> dict[int, Task]:
     if last > first and name not in words[0]:
         raise InputError(f"the tasks would share one log; put {name} in '{words[0]}'")
     texts = os.path.abspath(words[0]) if not name else words[0], " ".join(map(_quoted, words[1:]))
-    tasks = {job: Task(*(text.replace(name, str(job)) if name else text for text in texts)) for job in range(first, last + 1)}
+    tasks = {
+        job: Task(*(text.replace(name, str(job)) if name else text for text in texts)) for job in range(first, last + 1)
+    }
     for task in tasks.values():
         os.makedirs(os.path.dirname(task.log) or ".", exist_ok=True)
     return tasks
@@ -101,4 +103,6 @@ def raise_failures(tasks: dict[int, Task], reasons: dict[int, str]) -> None:
     job, ending = min(reasons), ""
     with contextlib.suppress(OSError), open(tasks[job].log, errors="replace") as log:
         ending = "".join(f"\n  {line.rstrip()}" for line in deque(log, _SHOWN_LINES) if not line.startswith("# "))
-    raise InputError(f"{len(reasons)} of {len(tasks)} tasks failed; task {job} {reasons[job]}. Its log is {tasks[job].log}{ending}")
+    raise InputError(
+        f"{len(reasons)} of {len(tasks)} tasks failed; task {job} {reasons[job]}. Its log is {tasks[job].log}{ending}"
+    )

@@ -16,7 +16,8 @@ def _cores() -> int:
 
 def run_locally(tasks: dict[int, Task], options: JobOptions) -> None:
     room = options.max_jobs_run or max(_cores() // options.num_threads, 1)
-    waiting, running = sorted(tasks, reverse=True), {}
+    waiting = sorted(tasks, reverse=True)
+    running: dict[int, subprocess.Popen[bytes]] = {}
     statuses: dict[int, int] = {}
     ended: queue.SimpleQueue[tuple[int, int]] = queue.SimpleQueue()
     with contextlib.closing(ProgressBar(tasks)) as bar:

@@ -19,6 +19,7 @@ from voxfuse.io.text import write_lines
 from voxfuse.workflow.digests import ABSENT, Digests, hash_text
 
 FORCE = "VOXFUSE_FORCE"  # A token for one recipe run. A step that has not yet run under it is redone.
+REPLACEMENTS = "VOXFUSE_REPLACEMENTS"  # A file in which a recipe lists the user's own outputs.
 DIGEST_CACHE = "VOXFUSE_DIGESTS"
 _PREFIX = re.compile(r"(--[\w-]+=)?((?:ark|scp)[\w,]*:)?")
 
@@ -75,6 +76,9 @@ class Step:
                 f"Remove it to have it remade, or remove {self._record_file} to keep it as it is"
             )
         log(f"keeping your own {self.output}")
+        if listing := os.environ.get(REPLACEMENTS):
+            with open(listing, "ab") as file:
+                file.write(os.fsencode(self.output) + b"\n")
         return True
 
     def begin(self, words: list[str]) -> str | None:

@@ -85,7 +85,9 @@ def _wait(array: str, count: int, folder: Path, grace: float, bar: ProgressBar, 
 
 def _attempt(tasks: dict[int, Task], options: SlurmOptions, bar: ProgressBar, done: set[int]) -> dict[int, str]:
     """Run some tasks once, and return why each failed one failed."""
-    with tempfile.TemporaryDirectory(prefix="q-", dir=Path(tasks[min(tasks)].log).absolute().parent, ignore_cleanup_errors=True) as name:
+    with tempfile.TemporaryDirectory(
+        prefix="q-", dir=Path(tasks[min(tasks)].log).absolute().parent, ignore_cleanup_errors=True
+    ) as name:
         folder = Path(name)
         array = _submit(tasks, options, folder)
         try:

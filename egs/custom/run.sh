@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# The most accurate system here, for your own data. It needs no channel labels, genders or development set.
+#
+# Usage: egs/custom/run.sh [options]
+#  e.g.: egs/custom/run.sh --data my-data --exp exp/mine
+sample_frequency=  # Sample rate to work at; by default 16000 if all the audio has that, or else 8000
+# shellcheck source=steps/lib/sources.sh
+. "$(dirname "$0")/steps/lib/sources.sh"
+start_recipe custom
+
+begin_stage 0 "Data, and copies of the background at other speeds and through other channels"
+prepare_data nist03
+if [ -z "$sample_frequency" ]; then
+  if [ "$(< "$data/lowest_rate")" -ge 16000 ]; then sample_frequency=16000; else sample_frequency=8000; fi
+fi
+say "Working at $sample_frequency Hz"
+# shellcheck disable=SC2016  # The inner shell expands them.
+"$steps/once.sh" --here true sh -c 'echo "--sample-frequency=$0" > "$1"' "$sample_frequency" "$model/rate.conf"
+"$steps/augment.sh" --config "$conf/augment.conf" --sample-frequency "$sample_frequency" "$data/background" "$exp/augmented"
+
+train_and_score
+
+begin_stage 6 "Report"
+report "Compensated systems and their fusion" "$conf/costs_nist.conf"
+
+finish_recipe

@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# Make a data directory of a background and its copies: at other speeds, as other speakers, and through rooms,
+# noise and channels from a wide random family.
+#
+# Usage: steps/augment.sh [options] <data-dir> <augmented-dir>
+config=  # Options for utils/plan_augmentation.py
+sample_frequency=8000  # Sample rate of the copies, in Hz
+# shellcheck source=steps/lib/base.sh
+. "$(dirname "$0")/lib/base.sh"
+
+plan=$2/plan
+"$steps/once.sh" --here true "$utils/plan_augmentation.py" "--config=$config" "$(absolute "$1")" "$plan"
+"$steps/per_recording.sh" "$plan" augment-audio "--sample-frequency=$sample_frequency" "--plan=$plan/plan" \
+  "scp:$plan/wav.scp" "scp:$2/wav.scp"
+for list in utt2spk spk2utt utt2dur; do "$steps/once.sh" --here true cp "$plan/$list" "$2/$list"; done

@@ -1,0 +1,43 @@
+import fcntl
+import shutil
+
+import pytest
+
+from support import ROOT, recipe, run
+
+
+@pytest.fixture(scope="session")
+def made_once(tmp_path_factory, worker_id):
+    """A folder that the first worker to ask for makes, while the others wait."""
+    base = tmp_path_factory.getbasetemp() if worker_id == "master" else tmp_path_factory.getbasetemp().parent
+
+    def get(name, make):
+        with (base / f"{name}.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not (base / f"{name}.done").exists():
+                shutil.rmtree(base / name, ignore_errors=True)
+                make(base / name)
+                (base / f"{name}.done").touch()
+        return base / name
+
+    return get
+
+
+@pytest.fixture(scope="session")
+def demo(made_once):
+    """A finished demo. Tests only read it."""
+    return made_once("the demo", lambda exp: run(recipe("demo"), "--exp", exp, "--nj", "2"))
+
+
+@pytest.fixture(scope="session")
+def small_data(made_once):
+    """Data directories of a few synthetic voices."""
+    return made_once(
+        "small", lambda folder: run(ROOT / "local/prepare_demo.py", "--speakers=8", folder / "audio", folder)
+    )
+
+
+@pytest.fixture
+def own_data(small_data, tmp_path):
+    """A copy of their lists, to change."""
+    return shutil.copytree(small_data, tmp_path / "my data", ignore=shutil.ignore_patterns("audio", "description"))

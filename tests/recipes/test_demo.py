@@ -1,0 +1,156 @@
+import fcntl
+import os
+import random
+import resource
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from cluster import wait_for
+from support import (
+    all_scores,
+    assert_same_scores,
+    attempt,
+    environment,
+    fails,
+    load,
+    recipe,
+    results,
+    run,
+    scores,
+    write,
+)
+
+DEMO_SIZES = "--num-gauss", "64", "--root-gauss", "32"
+
+
+def test_its_error_rates_are_neither_zero_nor_chance(demo):
+    table = results(demo)
+    assert set(table) == {
+        (split, system) for split in ("dev", "eval") for system in ("gmm", "svm", "fusion", "perceptron")
+    }
+    assert all(0.01 < float(row["eer"]) < 0.3 and "Synthetic" in row["data"] for row in table.values())
+    assert "Synthetic" in (demo / "report.html").read_text("utf-8")
+    raw = {name: scores(demo / f"scores/eval/raw/{name}.txt") for name in ("gmm", "svm", "fusion")}
+    assert_same_scores(
+        raw["fusion"], {trial: (raw["gmm"][trial] + raw["svm"][trial]) / 2 for trial in raw["gmm"]}, 1e-6
+    )
+
+
+@pytest.mark.parametrize("jobs", ["1", "7"])
+def test_scores_depend_on_neither_jobs_nor_list_order(demo, jobs):
+    shutil.copytree(demo / "source", "data")
+    for file in Path("data").glob("*/*"):
+        lines = file.read_text().splitlines()
+        write(file, *random.Random(jobs).sample(lines, len(lines)))
+    run(recipe("nist03"), "--data", "data", "--exp", "exp", "--nj", jobs, "--stop-stage", "5", *DEMO_SIZES)
+    assert_same_scores(all_scores("exp"), all_scores(demo))
+
+
+@pytest.mark.xdist_group("slurm")
+def test_through_slurm_with_one_task_cancelled(demo, slurm):
+    # A wrapper cancels one task of the first array of compute-lpcc; everything else is the user's cmd.sh line.
+    write("slow/sbatch", "#!/bin/bash", 'id=$(PATH=${PATH#*/slow:} sbatch "$@") || exit', "echo $id",
+          f'[[ "$*" != */lpcc/* ]] || ! mkdir "{Path.cwd()}/cancelled" 2> /dev/null || scancel "${{id}}_1"')  # fmt: skip
+    Path("slow/sbatch").chmod(0o755)
+    settings = slurm | {"PATH": f"{Path.cwd()}/slow:{environment()['PATH']}"}
+    command = (
+        recipe("demo"),
+        "--exp",
+        "on slurm",
+        "--nj",
+        "2",
+        "--cmd",
+        "utils/slurm.py --config conf/slurm.conf --grace 1",
+    )
+    fails(*command, saying="1 of 2 tasks failed", env=settings)
+    run(*command, env=settings)
+    assert_same_scores(all_scores("on slurm"), all_scores(demo))
+
+
+def final_files(exp):
+    names = (
+        file for file in Path(exp).rglob("[!.]*") if not {"work", "log", "plots"} & set(file.relative_to(exp).parts)
+    )
+    return {file.relative_to(exp): file for file in names if file.is_file()}
+
+
+def assert_whole(exp, clean):
+    """Whatever has a final name equals what the clean run made."""
+    expected = final_files(clean)
+    for name, file in final_files(exp).items():
+        if name.suffix == ".scp" and name.name != "wav.scp":
+            kind = "vector" if name.stem in ("vad", "glds") else "matrix"
+            found, wanted = (load(f"scp:{path}", kind) for path in (file, expected[name]))
+            assert {k: v.tobytes() for k, v in found.items()} == {k: v.tobytes() for k, v in wanted.items()}, name
+        else:
+            assert file.read_bytes() == expected[name].read_bytes(), name
+
+
+@pytest.fixture(scope="module")
+def small_run(made_once, small_data):
+    command = recipe("nist03"), "--data", small_data, "--nj", "2", "--stop-stage", "5", "--exp"
+    return command, made_once("small run", lambda exp: run(*command, exp))
+
+
+def finished_steps(exp):
+    return sum(len(list(Path(exp).glob("*/" * depth + "work/*/record.json"))) for depth in range(5))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_rerun_after_sigkill_ends_with_the_clean_scores(small_run, seed):
+    command, clean = small_run
+    draw = random.Random(seed)
+    steps, delay = int((seed + draw.random()) / 21 * finished_steps(clean)), draw.uniform(0, 0.3)
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([*command, "exp"], env=environment(), start_new_session=True, **quiet) as process:
+        # Moments are spread by progress, so that they cover the run on a machine of any speed.
+        wait_for(lambda: process.poll() is not None or finished_steps("exp") >= steps, 600)
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(delay)
+        os.killpg(process.pid, signal.SIGKILL)
+    assert_whole("exp", clean)
+    run(*command, "exp")
+    assert all_scores("exp") == all_scores(clean)
+
+
+def test_a_failed_write_then_reruns_that_do_only_what_is_needed(small_run):
+    command, clean = small_run
+    fails(
+        *command,
+        "exp",
+        saying="cannot write",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (3_000_000,) * 2),
+    )
+    assert_whole("exp", clean)
+    run(*command, "exp")
+    assert all_scores("exp") == all_scores(clean)
+
+    def redone(*options):
+        before = {name: file.stat().st_mtime_ns for name, file in final_files("exp").items()}
+        run(*command, "exp", *options)
+        return {str(name) for name, file in final_files("exp").items() if file.stat().st_mtime_ns != before[name]} - {
+            "system"
+        }
+
+    assert redone("--nj", "3") == set()
+    forced, resized = redone("--stage", "4"), redone("--num-gauss", "8")
+    assert "scores/eval/raw/svm.txt" in forced
+    assert not any(name.startswith("model") for name in forced)
+    assert {"model/gmm/ubm.mdl", "scores/eval/fusion.txt"} <= resized
+    assert not any("svm" in name or "feats" in name or "root" in name for name in resized)
+
+    shutil.copy("exp/scores/eval/raw/gmm.txt", "exp/scores/eval/raw/svm.txt")
+    assert redone("--num-gauss", "8") == {
+        f"scores/eval/{name}.txt" for name in ("raw/fusion", "svm", "fusion", "perceptron")
+    }
+
+
+def test_two_runs_cannot_share_a_folder():
+    with open(write("exp/work/lock")) as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        fails(recipe("demo"), "--exp", "exp", saying="another run is using")
+    assert attempt(recipe("demo"), "--exp", "exp", "--speakers", "4", "--stop-stage", "0").returncode == 0

@@ -1,0 +1,130 @@
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support import ROOT, fails, load, run, write
+from voxfuse.io.audio import write_wav
+from voxfuse.workflow.records import Step
+from voxfuse.workflow.shards import balance
+
+STEPS = ROOT / "steps"
+TOOL = 'echo >> runs; [ ! -e broken ] && cat "$2" > "$3" && echo "$1" >> "$3"'
+
+
+def step(option="x", **keywords):
+    """Runs a one-job step, and returns how many times its command has run so far."""
+    run(STEPS / "once.sh", "bash", write("tool.sh", TOOL), option, "input", "exp/output", **keywords)
+    return len(Path("runs").read_text()) if Path("runs").exists() else 0
+
+
+def test_a_step_is_redone_only_when_something_changes():
+    write("input", "one")
+    assert [step(), step()] == [1, 1]
+    write("input", "one")  # A new time is no change.
+    assert step() == 1
+    write("input", "two")
+    assert [step(), step("y"), step("y")] == [2, 3, 3]
+    Path("exp/output").unlink()
+    assert step("y") == 4
+    assert [step("y", env={"VOXFUSE_FORCE": token}) for token in "aab"] == [5, 5, 6]
+    assert Path("exp/output").read_text() == "two\ny\n"
+
+
+@pytest.mark.parametrize("when", ["before the first run", "after a run", "after a failure"])
+def test_a_replacement_is_kept_and_stops_the_run_once_it_is_stale(when):
+    command = STEPS / "once.sh", "bash", write("tool.sh", TOOL), "x", write("input", "one"), "exp/output"
+    if when == "after a run":
+        step()
+    if when == "after a failure":
+        Path("broken").touch()
+        fails(*command, saying="tasks failed")
+        Path("broken").unlink()
+    write("exp/output", "mine")
+    assert step() == step(env={"VOXFUSE_FORCE": "a"}) == (when != "before the first run")
+    write("input", "two")
+    fails(*command, saying="exp/output is your own file")
+    assert Path("exp/output").read_text() == "mine\n"
+    Path("exp/work/output/record.json").unlink()
+    step()
+    assert Path("exp/output").read_text() == "mine\n"
+
+
+@pytest.mark.parametrize("survivors", range(4))
+def test_a_kill_at_any_rename_of_a_commit_is_recovered(monkeypatch, survivors):
+    def make(text):
+        if work := Step("output").begin([text]):
+            write(f"{work}/output", text)
+            Step("output").commit(work)
+
+    make("old")
+    replace, calls = os.replace, []
+
+    def dying(source, target):
+        if len(calls) > survivors:
+            raise KeyboardInterrupt
+        replace(source, target)
+        calls.append(target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "replace", dying)
+        try:
+            make("new")
+        except KeyboardInterrupt:
+            assert Path("output").read_text() in ("old\n", "new\n")
+    for text in "old", "new":
+        make(text)
+        assert Path("output").read_text() == f"{text}\n"
+
+
+def test_tables_follow_their_audio_and_their_shards(wav_scp, speech):
+    folder = "a b'c\"$(touch ran)`touch ran`;&*é\\n"
+    write("data/wav.scp", "a a.wav", "b b.wav")
+    command = (
+        STEPS / "per_recording.sh",
+        "--nj",
+        "9",
+        "data",
+        "compute-mfcc",
+        "scp:data/wav.scp",
+        f"scp:{folder}/raw.scp",
+    )
+    run(*command)
+    assert not Path("ran").exists()
+    assert len(list(Path(folder, "log").iterdir())) == 2  # Nine jobs were asked for.
+    write_wav("b.wav", speech[:8000], 8000)
+    run(*command)
+    assert len(load(command[-1])["b"]) == 98
+    shutil.rmtree(next(Path(folder, "work/raw.scp").glob("run-*")) / "1")
+    run(*command)
+    assert list(load(command[-1])) == ["a", "b"]
+    write("short.scp", Path(folder, "raw.scp").read_text().splitlines()[0])
+    fails(*command[:4], "detect-speech", "scp:short.scp", "scp:vad.scp", saying="recording b is not in short.scp")
+
+
+def test_a_tool_that_drops_a_key_and_exits_0_is_caught(wav_scp):
+    write("data/wav.scp", "a a.wav", "b missing.wav")
+    command = "data", "compute-mfcc", "--skip-bad", "scp:data/wav.scp", "scp:raw.scp"
+    fails(STEPS / "per_recording.sh", "--nj", "1", *command, saying="the key b is not in")
+    assert not Path("raw.scp").exists()
+
+
+@given(st.lists(st.floats(0, 100), min_size=1, max_size=50), st.integers(1, 9))
+def test_shards_are_balanced_by_duration(seconds, jobs):
+    shares = balance({str(n): value for n, value in enumerate(seconds)}, jobs)
+    assert sorted(int(key) for share in shares for key in share) == list(range(len(seconds)))
+    assert len(shares) == min(jobs, len(seconds))
+    assert all(shares)
+    assert np.ptp([sum(seconds[int(key)] for key in share) for share in shares]) <= max(seconds) + 1e-9
+
+
+def test_script_options():
+    assert "--num-gauss" in (text := run(STEPS / "train_ubm.sh", "--help").stdout)
+    assert "(default: 512)" in text
+    fails(STEPS / "train_ubm.sh", "--num-gauss", "$(x)", "a", "b", "c", saying="expected a whole number, got '$(x)'")
+    fails(STEPS / "train_ubm.sh", "--PATH", "x", "a", "b", "c", saying="no such option")
+    fails(STEPS / "train_ubm.sh", "a", saying="expected 3 arguments")
