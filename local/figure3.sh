@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2034,SC2154
 # Sourced by egs/nist03: the paper's Figure 3, which compares the SVM's two T-norm methods on 12 LPCCs.
 # Method 1's cohort is held out of the background, and all three curves use what is left of it.
 
@@ -12,7 +12,7 @@ figure3() (
   for set in background cohort enroll test; do svm_features "$set"; done
   svm_train
   svm_enroll enroll
-  svm_enroll cohort
+  svm_enroll cohort --allow-silent
   svm_score "$data/enroll" "$out/models/enroll" test "$scores"
   "$steps/once.sh" --here true cp "$scores/svm.txt" "$scores/method-2-leave-one-out.txt"
   scoring=("$data/enroll" "$data/test" "$out/models/enroll/svm.ark" "$out/feats/lpcc/test/glds.scp")

@@ -11,8 +11,8 @@ import shutil
 
 from voxfuse.cli import run
 
-from voxfuse.io.datadir import read_data_dir
 from voxfuse.io.roles import choose_cohort
+from voxfuse.io.validation import read_data_dir
 
 
 def main(background_dir: str, cohort_dir: str, enroll_dir: str, test_dir: str, target: str) -> str:

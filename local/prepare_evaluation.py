@@ -69,7 +69,8 @@ def main(
     set_name: Annotated[Literal["eval", "dev"], "Which set to write; dev trains fusion and calibration"] = "eval",
     evaluation: Annotated[str, "nist03, nist02 or nfi_tno, to check the counts against the published ones"] = "",
 ) -> str:
-    tree, enrolments, people, spelling = Tree(corpus), {}, {}, {}
+    tree, enrolments, people = Tree(corpus), {}, {}
+    spelling: dict[str, str] = {}  # Lists may differ in letter case.
     for row in read_rows(train_list, train_columns, {"segment"}):
         model = row.fields.get("model", row.utterance)
         model = spelling.setdefault(model.lower(), model)

@@ -27,7 +27,7 @@ def main(
     utterances: dict[str, tuple[str, Row]] = {}
     owners: dict[str, str] = {}
     for row in read_rows(listing, columns, {"segment"}):
-        speaker = prefix + row.fields.get("speaker", row.utterance)
+        speaker = prefix + row.fields.get("speaker", row.utterance).lower()  # As the evaluation's people are.
         if owners.setdefault(row.utterance, speaker) != speaker:
             raise InputError(
                 f"{row.place}: {row.utterance} is already {owners[row.utterance]}'s; is a side column missing?"

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from voxfuse.errors import InputError, located
-from voxfuse.io.datadir import DataDir, raise_faults
+from voxfuse.io.datadir import DataDir
 from voxfuse.io.segments import Segment
 from voxfuse.io.text import numbered_lines, parse_gender
+from voxfuse.io.validation import raise_faults
 
 _AUDIO_SUFFIXES = (".sph", ".wav")
 _FIELDS = {"model", "segment", "speaker", "gender", "side", "label", "channel", "condition", "-"}

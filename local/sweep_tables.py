@@ -17,18 +17,25 @@ from voxfuse.report.tables import as_text
 from voxfuse.scores.metrics import Costs, evaluate
 
 _COLUMNS = ["GMM EER", "minDCF", "A-GMM EER", "minDCF"]
+_TAUS = (0, 10, 25, 50)
 _PRIOR_WEIGHTS = ["50", "100", "200", "500", "inf"]
 
 
 def main(
-    data: str, scores: str, output: str, *, costs: Costs, set_name: Annotated[str, "dev or eval"] = "eval"
+    data: str,
+    scores: str,
+    output: str,
+    *,
+    costs: Costs,
+    set_name: Annotated[str, "dev or eval"] = "eval",
+    sizes_: Annotated[str, "The sizes that were swept"] = "128 256 512 1024",
+    background_size: Annotated[int, "The size that also had background impostors; 0 for none"] = 0,
 ) -> None:
     trials, folder = read_trials(f"{data}/{set_name}_test/trials"), Path(scores)
     if trials.targets is None:
         return
-    sizes = sorted(int(path.name) for path in folder.iterdir() if path.name.isdigit())
-    small = next(size for size in sizes if (folder / f"{size}/mmi-inf.txt").exists())
-    large = max(size for size in sizes if (folder / f"{size}/agmm-0.txt").exists())
+    sizes = sizes_.split()
+    small, large = sizes[0], sizes[-1]
 
     def measure(file: Path, subset: Trials = trials) -> dict[str, float]:
         return evaluate(scores_for(subset, str(file)), subset.labels(), costs)
@@ -47,22 +54,20 @@ def main(
         f"\n{set_name}, Table 2: τ = 25; minDCF is normalised",
         *as_text([["Components", *_COLUMNS], *([n, *cells(f"{n}/gmm-25", f"{n}/agmm-25")] for n in sizes)]),
         f"\n{set_name}, Table 3: {large} components",
-        *as_text([["τ", *_COLUMNS], *([t, *cells(f"{large}/gmm-{t}", f"{large}/agmm-{t}")] for t in (0, 10, 25, 50))]),
+        *as_text([["τ", *_COLUMNS], *([t, *cells(f"{large}/gmm-{t}", f"{large}/agmm-{t}")] for t in _TAUS)]),
         "",
     ]
     best = {}
     for label, name in ("GMM", "gmm"), ("A-GMM", "agmm"):
-        file = min(
-            (f for n in sizes for f in sorted(folder.glob(f"{n}/{name}-*.txt"))), key=lambda f: measure(f)["eer"]
-        )
+        everywhere = (10, 25) if name == "gmm" else (25,)
+        swept = [(size, tau) for size in sizes for tau in (_TAUS if size == large else everywhere)]
+        file = min((folder / f"{size}/{name}-{tau}.txt" for size, tau in swept), key=lambda file: measure(file)["eer"])
         setting = f"{label}, {file.parent.name} components, τ = {file.stem.partition('-')[2]}"
         best[setting] = scores_for(trials, str(file))
         lines.append(f"Best {setting}: EER {measure(file)['eer']:.2%}")
-    for path in folder.glob("*-background"):
-        eer, cost = cells(f"{path.name}/agmm-25")
-        lines.append(
-            f"A-GMM with background impostors, {path.name.partition('-')[0]} components: EER {eer}, minDCF {cost}"
-        )
+    if background_size:
+        eer, cost = cells(f"{background_size}-background/agmm-25")
+        lines.append(f"A-GMM with background impostors, {background_size} components: EER {eer}, minDCF {cost}")
     figure = det_plot(
         best, trials.labels(), costs, False, f"Figure 1: the best GMM and A-GMM ({set_name})\n{description}"
     )

@@ -41,11 +41,14 @@ sweep_impostors() (
 )
 
 sweeps() {
-  local size split
+  local size split background_size=0
   for size in $sweep_sizes; do sweep_size "$size"; done
-  if [ -d "$data/background" ]; then sweep_impostors; fi
+  if [ -d "$data/background" ]; then
+    sweep_impostors
+    background_size=$num_gauss
+  fi
   for split in $splits; do
-    results+=$'\n\n'$("$root/local/sweep_tables.py" "--config=$conf/costs_nist.conf" "--set-name=$split" "$data" \
-      "$exp/sweeps/scores/$split" "$exp/sweeps")
+    results+=$'\n\n'$("$root/local/sweep_tables.py" "--config=$conf/costs_nist.conf" "--set-name=$split" \
+      "--sizes=$sweep_sizes" "--background-size=$background_size" "$data" "$exp/sweeps/scores/$split" "$exp/sweeps")
   done
 }

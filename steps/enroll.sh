@@ -11,10 +11,7 @@ gender=  # m or f; needed if the system has both and the audio has no spk2gender
 . "$(dirname "$0")/lib/trained.sh"
 
 open_experiment "$1"
-out=$(absolute "${!#}") data=$(absolute "${!#}")/data
-[[ ! -e $out || -f $out/work/lock && ! -e $out/model || -d $out && -z $(ls -A "$out") ]] ||
-  die "${!#} exists and is not an enrolment; the last argument is a new folder for the models"
-claim_folder "$out"
+claim_own_folder "${!#}" enrolment
 "$utils/prepare_calls.py" "--name=$name" "--gender=$gender" "--channel=$channel" "--system=$exp/data/eval_enroll" \
   -- "${@:2:$#-2}" "$data/enroll"
 rm -f "$out/identity"

@@ -5,8 +5,9 @@
 evaluation=  # Folder of eval_enroll and eval_test, if they are not in the source
 channel=-1  # Channel of two-sided audio to read, from 0; -1 expects mono
 needs_background=true  # The system cannot be trained without background/
+trains_on_enrolment=false  # The system trains on the enrolment, so no test may share its audio
 allow_overlap=false  # Go on if an evaluated person is also in a training role
-calibrated_on=  # The utt2person of an earlier run's development set
+calibrated_on=  # File of the people in an earlier run's development set
 # shellcheck source=steps/lib/step.sh
 . "$(dirname "$0")/lib/step.sh"
 
@@ -14,5 +15,6 @@ calibrated_on=  # The utt2person of an earlier run's development set
 # The source may hold other things, even the experiment itself, so only its roles are inputs.
 begin_step "$2" "from $1" "$1"/{description,background,ubm,channels,svm_background,cohort,{dev,eval}_{enroll,test}}
 "$utils/prepare_data.py" "--evaluation=$evaluation" "--channel=$channel" "--needs-background=$needs_background" \
-  "--allow-overlap=$allow_overlap" "--calibrated-on=$calibrated_on" "$1" "$made"
+  "--allow-overlap=$allow_overlap" "--calibrated-on=$calibrated_on" \
+  "--trains-on-enrolment=$trains_on_enrolment" "$1" "$made"
 end_step

@@ -12,14 +12,14 @@ out=  # Folder to keep the features, logs and scores in; a cluster's --cmd needs
 
 open_experiment "$1"
 enrolled=$(absolute "$2")
+check_path "$enrolled"
 [ -f "$enrolled/identity" ] || die "$2 is not a finished result of steps/enroll.sh"
 [ "$(< "$enrolled/identity")" = "$identity" ] || die "$2 was enrolled with another system than $1; enrol it again"
 if [ -z "$out" ]; then
   out=$(mktemp -d "${TMPDIR:-/tmp}/voxfuse.XXXXXXXX")
   trap 'rm -rf "$out"' EXIT
 fi
-out=$(absolute "$out") data=$(absolute "$out")/data
-claim_folder "$out"
+claim_own_folder "$out" verification
 "$utils/prepare_calls.py" "--enrolled=$enrolled/data/enroll" "--trials=$trials" "--channel=$channel" -- "${@:3}" "$data/test"
 
 model_seconds=$enrolled/seconds test_seconds=$out/seconds

@@ -11,7 +11,8 @@ import os
 from voxfuse.cli import run, warn
 
 from voxfuse.errors import InputError
-from voxfuse.io.datadir import check_data_dir, combine, raise_faults
+from voxfuse.io.datadir import combine
+from voxfuse.io.validation import check_data_dir, raise_faults
 
 
 def main(combined: str, sources: list[str]) -> str:

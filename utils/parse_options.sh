@@ -10,35 +10,36 @@ die() {
 }
 
 option_names=() option_help="" script_help="" usage_line=""
+# Locals start with _, so that they hide no option.
 read_declarations() {
-  local file line name opening=true declaration='^([a-z_]+)=[^#]*  # (.*)$'
-  for file in "$@"; do
-    while IFS= read -r line; do
-      if $opening && [[ $line == '#'* ]]; then
-        [[ $line == '#!'* || $line == '# shellcheck'* ]] || script_help+="${line:2}"$'\n'
-        [[ $line != '# Usage:'* ]] || usage_line=$line
-      elif opening=false && [[ $line =~ $declaration ]]; then
-        name=${BASH_REMATCH[1]}
-        [[ " ${option_names[*]-} " != *" $name "* ]] || continue
-        option_names+=("$name")
-        printf -v line '  --%-18s %s%s\n' "${name//_/-}" "${BASH_REMATCH[2]}" "${!name:+ (default: ${!name})}"
-        option_help+=$line
+  local _file _line _name opening=true declaration='^([a-z_]+)=[^#]*  # (.*)$'
+  for _file in "$@"; do
+    while IFS= read -r _line; do
+      if $opening && [[ $_line == '#'* ]]; then
+        [[ $_line == '#!'* || $_line == '# shellcheck'* ]] || script_help+="${_line:2}"$'\n'
+        [[ $_line != '# Usage:'* ]] || usage_line=$_line
+      elif opening=false && [[ $_line =~ $declaration ]]; then
+        _name=${BASH_REMATCH[1]}
+        [[ " ${option_names[*]-} " != *" $_name "* ]] || continue
+        option_names+=("$_name")
+        printf -v _line '  --%-18s %s%s\n' "${_name//_/-}" "${BASH_REMATCH[2]}" "${!_name:+ (default: ${!_name})}"
+        option_help+=$_line
       fi
-    done < "$file"
+    done < "$_file"
   done
 }
 
 set_option() {
-  local name=${1#--}
-  name=${name//-/_}
-  [[ $name =~ ^[a-z_]+$ && " ${option_names[*]-} " == *" $name "* ]] || die "$1: no such option; --help lists them"
+  local _name=${1#--}
+  _name=${_name//-/_}
+  [[ $_name =~ ^[a-z_]+$ && " ${option_names[*]-} " == *" $_name "* ]] || die "$1: no such option; --help lists them"
   [ $# -eq 2 ] || die "$1 needs a value"
-  case ${!name} in
+  case ${!_name} in
     true | false) [[ $2 == true || $2 == false ]] || die "$1: expected true or false, got '$2'" ;;
     '' | *[!0-9]*) ;;
     *) [[ $2 =~ ^(0|[1-9][0-9]*)$ ]] || die "$1: expected a whole number, got '$2'" ;;
   esac
-  printf -v "$name" %s "$2"
+  eval "$_name=\$2" # The name is a declared one, and the value is only assigned.
 }
 
 # shellcheck disable=SC2154  # The script that sources this may set option_files.

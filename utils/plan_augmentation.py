@@ -16,7 +16,8 @@ from voxfuse.cli import run
 
 from voxfuse.arrays import seeded_by
 from voxfuse.errors import InputError
-from voxfuse.io.datadir import DataDir, read_data_dir
+from voxfuse.io.datadir import DataDir
+from voxfuse.io.validation import read_data_dir
 from voxfuse.options import AT_LEAST_ONE, NON_NEGATIVE, POSITIVE
 
 _COHORT = 1000

@@ -11,10 +11,11 @@ from typing import Annotated
 from voxfuse.cli import run
 
 from voxfuse.errors import InputError, and_more, located
-from voxfuse.io.datadir import DataDir, data_from_files, read_data_dir
+from voxfuse.io.datadir import DataDir
 from voxfuse.io.segments import Side
 from voxfuse.io.text import parse_gender, read_genders, read_keys
 from voxfuse.io.trials import Trials, read_trials
+from voxfuse.io.validation import data_from_files, read_data_dir
 
 
 def _settle_genders(data: DataDir, gender: str, system: Path) -> None:
@@ -68,7 +69,7 @@ def main(
         finished = Path(target).parents[1] / "identity"
         if finished.exists() and (lost := [key for key in read_keys(f"{target}/spk2utt") if key not in data.spk2utt]):
             raise InputError(
-                f"{finished.parent} holds the model {lost[0]}{and_more(lost)}, which would be lost; enrol into a new folder"
+                f"{finished.parent} holds the model {lost[0]}{and_more(lost)}, which would be lost; use a new folder"
             )
     data.write(target)
 

@@ -10,8 +10,8 @@ import os
 
 from voxfuse.cli import run
 
-from voxfuse.io.datadir import read_data_dir
 from voxfuse.io.text import read_genders, read_map
+from voxfuse.io.validation import read_data_dir
 
 
 def main(enrolment: str, source: str, target: str) -> None:

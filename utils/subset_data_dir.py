@@ -12,9 +12,9 @@ from typing import Annotated, Literal
 from voxfuse.cli import run
 
 from voxfuse.errors import InputError, require_keys
-from voxfuse.io.datadir import read_data_dir
 from voxfuse.io.segments import Side
 from voxfuse.io.text import read_keys
+from voxfuse.io.validation import read_data_dir
 
 
 def main(

@@ -10,8 +10,8 @@ from typing import Annotated
 
 from voxfuse.cli import run
 
-from voxfuse.io.datadir import read_data_dir
 from voxfuse.io.segments import Side
+from voxfuse.io.validation import read_data_dir
 
 
 def main(

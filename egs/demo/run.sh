@@ -1,4 +1,5 @@
 #!/usr/bin/env bash
+# shellcheck disable=SC2034  # The stages read the options.
 # The GMM + SVM fusion system, small, on synthetic voices that it generates itself. It needs no data.
 #
 # Usage: egs/demo/run.sh [options]

@@ -1,4 +1,5 @@
 #!/usr/bin/env bash
+# shellcheck disable=SC2034  # The stages read the options.
 # Campbell, Reynolds and Campbell's GMM + SVM fusion under the forensic conditions of NFI/TNO: their Table 2
 # and Figure 5. It is blind: fusion and calibration come from other speakers, or from --fusion-from.
 #

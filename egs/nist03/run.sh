@@ -1,4 +1,5 @@
 #!/usr/bin/env bash
+# shellcheck disable=SC2034,SC2031  # The stages read the options.
 # Campbell, Reynolds and Campbell's GMM + SVM fusion under the conditions of NIST SRE 2003: their Table 1,
 # Figure 4 (the DET plot) and Figure 3.
 #

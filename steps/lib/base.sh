@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Sourced first by every step and recipe: the environment, the options, and small helpers.
 set -euo pipefail
 unset CDPATH
@@ -22,11 +22,15 @@ if_there() { [ ! -e "$1" ] || printf %s "$1"; }
 
 absolute() { case $1 in '' | /*) printf %s "$1" ;; *) printf %s "$PWD/$1" ;; esac }
 
+check_path() {
+  case $1 in
+    *JOB* | *,* | *$'\n'*) die "the path '$1' must not hold JOB, a comma or a line break, which have meanings in Kaldi" ;;
+  esac
+}
+
 # Take a folder for this run's outputs, which no other run may then write to.
 claim_folder() {
-  case $1 in
-    *JOB* | *,* | *$'\n'*) die "the path '$1' must not hold 'JOB', a comma or a line break: Kaldi's conventions give them meanings" ;;
-  esac
+  check_path "$1"
   mkdir -p "$1/work"
   exec 9>> "$1/work/lock"
   "$utils/lock.py" "$1"

@@ -55,7 +55,8 @@ finish_recipe() {
 # check_data <source-dir> [option]...: the checked copy in $exp/data. Audio paths are relative to the caller.
 check_data() {
   (cd "$caller_dir" && "$steps/prepare_data.sh" --needs-background "$needs_background" \
-    --allow-overlap "$allow_overlap" --calibrated-on "${fusion_from:+$fusion_from/fusion/utt2person}" "${@:2}" "$1" "$data")
+    --trains-on-enrolment "$trains_on_enrolment" \
+    --allow-overlap "$allow_overlap" --calibrated-on "${fusion_from:+$fusion_from/fusion/people}" "${@:2}" "$1" "$data")
 }
 
 use_split() { scores=$exp/scores/$1 model_seconds=$exp/seconds/$1_enroll test_seconds=$exp/seconds/$1_test; }
@@ -74,14 +75,16 @@ train_fusions() {
   done
   keep "$model_seconds" model_seconds
   keep "$test_seconds" test_seconds
-  keep "$data/dev_enroll/utt2person" utt2person
+  keep "$data/dev_people" people
 }
 
 fuse_and_calibrate() {
   local final file
   if [ -n "$fusion_from" ]; then
+    [ "$(fingerprint conf model/rate.conf)" = "$(exp=$fusion_from fingerprint conf model/rate.conf)" ] ||
+      die "--fusion-from: $fusion_from has other settings in conf/ or another sample rate, so its scores differ in kind"
     for final in $finals; do keep "$fusion_from/fusion/$final.mdl" "$final.mdl"; done
-    for file in model_seconds test_seconds utt2person; do keep "$fusion_from/fusion/$file" "$file"; done
+    for file in model_seconds test_seconds people; do keep "$fusion_from/fusion/$file" "$file"; done
   elif $calibrated; then
     train_fusions
   else
@@ -96,7 +99,7 @@ describe_system() {
   local file
   {
     echo "$system $calibrated"
-    fingerprint conf model
+    trained_fingerprint
     fingerprint fusion
     while IFS= read -r file; do
       case ${file#"$exp"/} in feats/* | models/* | scores/*) echo "${file#"$exp"/}" ;; esac
@@ -105,11 +108,14 @@ describe_system() {
   mv "$exp/work/system" "$exp/system"
 }
 
+set_aside() { [ ! -f "$1" ] || mv "$1" "$1.outdated"; }
+
 # report <title> <costs-file>
 report() {
   local final files=() development=()
   for final in $finals; do files+=("$exp/scores/eval/$final.txt"); done
   [[ $splits != dev* ]] || development=("--dev-trials=$data/dev_test/trials" "--dev-scores=$exp/scores/dev")
+  rm -f "$exp"/plots/{det,tippett,bayes_error}_{dev,eval}.{png,pdf}
   make-report "--config=$2" "--title=$1" "--data=$(< "$data/description")" "--calibrated=$calibrated" \
     "--settings=$conf" "--command=$command_line" ${development[@]+"${development[@]}"} \
     "$data/eval_test/trials" "${files[@]}" "$exp" > /dev/null
@@ -122,6 +128,7 @@ train_and_score() {
   splits=eval calibrated=false
   [ -z "$fusion_from" ] || calibrated=true
   if [ -z "$fusion_from" ] && [ -d "$data/dev_test" ]; then splits="dev eval" calibrated=true; fi
+  local every_final=$finals
   $calibrated || finals=${finals_without_development:-$finals}
 
   begin_stage 1 "Features"
@@ -154,4 +161,8 @@ train_and_score() {
   begin_stage 5 "Fusion and calibration"
   fuse_and_calibrate
   describe_system
+  for set in $every_final; do # An earlier run on other data may have made scores that this one does not.
+    [[ " $finals " == *" $set "* ]] || set_aside "$exp/scores/eval/$set.txt"
+    [[ $splits == dev* ]] || set_aside "$exp/scores/dev/$set.txt"
+  done
 }

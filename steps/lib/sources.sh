@@ -22,13 +22,13 @@ option_files+=("${BASH_SOURCE[0]}")
 
 given=${data:+d}${librispeech:+l}${corpus:+c}
 [ ${#given} -le 1 ] || die "give only one of --data, --librispeech and --corpus"
-[ -n "$given" ] || { [ "${stage:-0}" -gt 0 ] && [ -d "${exp:-$recipe_dir/exp}/data" ]; } ||
+[ -n "$given" ] || { [ "${stage:-0}" -gt 0 ] && [ -z "$fusion_from" ] && [ -d "${exp:-$recipe_dir/exp}/data" ]; } ||
   die "this recipe needs speech: give --librispeech DIR (open speech; add --download true to fetch it), --data DIR" \
     "(your own data directories) or --corpus DIR (the licensed corpus). To try voxfuse with no data, run the demo:" \
     "egs/demo/run.sh"
 [ -z "$corpus" ] || [[ -n $train_list && -n $index ]] || die "--corpus needs --train-list and --index"
 for name in data librispeech corpus train_list index key roles; do
-  printf -v "$name" %s "$(absolute "${!name}")"
+  [ -z "${!name}" ] || printf -v "$name" %s "$(absolute "${!name}")"
   [[ -z ${!name} || -e ${!name} || $name$download == librispeechtrue ]] || die "--${name//_/-}: ${!name} does not exist"
 done
 given_data=$data

@@ -1,11 +1,11 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Sourced by each step. A step makes one output: it calls begin_step, then submit, then end_step.
 # shellcheck source=steps/lib/base.sh
 . "${BASH_SOURCE[0]%/*}/base.sh"
 
 # begin_step [--data=DIR --by=UNIT --table=SCP] <output> <word>...
-# Exits if the output is current. Otherwise sets $work to a new folder, and $jobs to the number of shards in
-# it. The output depends on the words and on the step's options; a file counts by its content.
+# Exits if the output is current. Otherwise sets $work to a new folder, $made to the output's place in it, and
+# $jobs to the number of shards. The output depends on the words and on the step's options; a file counts by its content.
 begin_step() {
   local plan name splitting=("--nj=$nj") settings=("$0")
   while [[ $1 == --* ]]; do splitting+=("$1") && shift; done
@@ -16,7 +16,6 @@ begin_step() {
   plan=$("$utils/begin_step.py" "${splitting[@]}" "$output" "${settings[@]}" "$@")
   [ -n "$plan" ] || exit 0
   jobs=${plan%% *} work=${plan#* }
-  # shellcheck disable=SC2034  # For the step.
   made=$work/${output##*/}
 }
 

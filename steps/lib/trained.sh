@@ -12,16 +12,26 @@ unset VOXFUSE_FORCE VOXFUSE_REPLACEMENTS
 open_experiment() {
   local system fusion_identity swapped
   exp=$(absolute "$1")
+  check_path "$exp"
   [ -f "$exp/system" ] || die "$1 is not the --exp of a finished run: it has no file 'system'"
   { read -r system calibrated; read -r identity; read -r fusion_identity; read -r swapped; } < "$exp/system" || true
   [ -z "$swapped" ] || die "$1 was built on your own $swapped, which cannot be made for new audio;" \
     "put your stage in steps/parts instead, and run the recipe again"
   [[ $system =~ ^[a-z_]+$ && -f $steps/systems/$system.sh && $calibrated =~ ^(true|false)$ ]] ||
     die "$exp/system names no system in $steps/systems"
-  [[ $identity == "$(fingerprint conf model)" && $fusion_identity == "$(fingerprint fusion)" ]] ||
+  [[ $identity == "$(trained_fingerprint)" && $fusion_identity == "$(fingerprint fusion)" ]] ||
     die "the files in $1 have changed since its recipe last finished; run the recipe again"
   load_system "$system"
   final=${finals##* } parts=${last_final_parts:-$parts}
+}
+
+# claim_own_folder <dir> <mark>: a folder that is new, or that this same script made. Sets $out and $data.
+claim_own_folder() {
+  out=$(absolute "$1") data=$(absolute "$1")/data
+  [[ ! -e $out || -f $out/work/$2 || -d $out && -z $(ls -A "$out") ]] ||
+    die "$1 exists and is not an earlier $2; give a new folder for the output"
+  claim_folder "$out"
+  : > "$out/work/$2"
 }
 
 # all_parts <function>: runs it for each part, at the same time if --nj allows.

@@ -16,10 +16,10 @@ gmm_frames() {
   frames=$out/feats/mfcc/$1/mapped.scp
 }
 
-# gmm_adapt <set> <models.ark>
+# gmm_adapt <set> <models.ark> [option]
 gmm_adapt() {
   gmm_frames "$1"
-  "$steps/per_model.sh" "$data/$1" map-adapt "--config=$conf/map.conf" "--spk2utt=$data/$1/spk2utt" \
+  "$steps/per_model.sh" "$data/$1" map-adapt "--config=$conf/map.conf" "--spk2utt=$data/$1/spk2utt" "${@:3}" \
     "$model/gmm/ubm.mdl" "scp:$frames" "ark:$2"
 }
 
@@ -36,7 +36,7 @@ gmm_train() {
   set=$(role ubm)
   gmm_frames "$set"
   "$steps/train_ubm.sh" --num-gauss "$num_gauss" "$data/$set" "$frames" "$model/gmm/ubm.mdl"
-  gmm_adapt cohort "$model/gmm/cohort.ark"
+  gmm_adapt cohort "$model/gmm/cohort.ark" --allow-silent
 }
 
 gmm_enroll() { gmm_adapt "$1" "$out/models/$1/gmm.ark"; }

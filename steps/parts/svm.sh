@@ -11,9 +11,9 @@ svm_expand() {
     "${2:-scp:$out/feats/lpcc/$1/glds.scp}"
 }
 
-# svm_fit <data-dir> <vectors> <models.ark>
+# svm_fit <data-dir> <vectors> <models.ark> [option]
 svm_fit() {
-  "$steps/per_model.sh" "$1" svm-train "--config=$conf/svm.conf" "--spk2utt=$1/spk2utt" \
+  "$steps/per_model.sh" "$1" svm-train "--config=$conf/svm.conf" "--spk2utt=$1/spk2utt" "${@:4}" \
     "--model2spk=$(if_there "$1/model2spk")" "--scale=$model/svm/squares.vec" \
     "--background-utt2spk=$exp/data/$(role svm_background)/utt2spk" "ark:$model/svm/background.ark" "$2" "ark:$3"
 }
@@ -23,12 +23,12 @@ svm_train() {
   set=$(role svm_background)
   svm_expand "$set" "ark:$model/svm/background.ark"
   "$steps/glds_scale.sh" --config "$conf/glds.conf" "$data/$set" "$out/feats/lpcc/$set/feats.scp" "$model/svm/squares.vec"
-  svm_fit "$data/svm_cohort" "ark:$model/svm/background.ark" "$model/svm/cohort.ark"
+  svm_fit "$data/svm_cohort" "ark:$model/svm/background.ark" "$model/svm/cohort.ark" --allow-silent
 }
 
 svm_enroll() {
   svm_expand "$1"
-  svm_fit "$data/$1" "scp:$out/feats/lpcc/$1/glds.scp" "$out/models/$1/svm.ark"
+  svm_fit "$data/$1" "scp:$out/feats/lpcc/$1/glds.scp" "$out/models/$1/svm.ark" "${@:2}"
 }
 
 svm_score() {

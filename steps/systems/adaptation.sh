@@ -7,4 +7,5 @@ parts="map mmi agmm"
 finals="gmm mmi agmm"
 last_final_parts=agmm
 main_front_end=plp
+trains_on_enrolment=true
 [ "${impostors-}" = background ] || needs_background=false

@@ -3,18 +3,19 @@
 # shellcheck source=steps/parts/compensated.sh
 . "$steps/parts/compensated.sh"
 
-compensated_part envelope compute-mfcc supervector 40
-compensated_part detail compute-mfcc supervector 80
-compensated_part low compute-mfcc supervector 80
-compensated_part pitch compute-mfcc supervector 160
-compensated_part poles compute-lpcc supervector 80
-compensated_part moments compute-lpcc glds
+compensated_part envelope compute-mfcc 40
+compensated_part detail compute-mfcc 80
+compensated_part low compute-mfcc 80
+compensated_part pitch compute-mfcc 160
+compensated_part poles compute-lpcc 80
 
-parts="envelope detail low pitch poles moments"
+parts="envelope detail low pitch poles"
 finals="$parts fusion"
 main_front_end=envelope
 
-inputs_of() { if [ "$1" = fusion ] && $calibrated; then echo "$parts"; else echo "$1"; fi; }
+uses_durations() { [ "$1" = fusion ] && $calibrated; }
+
+inputs_of() { if uses_durations "$1"; then echo "$parts"; else echo "$1"; fi; }
 
 # With no development set, fixed weights fuse the parts.
 combine() {

@@ -1,9 +1,11 @@
 import fcntl
 import shutil
 
+import numpy as np
 import pytest
 
 from support import ROOT, recipe, run
+from voxfuse.io.audio import write_wav
 
 
 @pytest.fixture(scope="session")
@@ -40,4 +42,16 @@ def small_data(made_once):
 @pytest.fixture
 def own_data(small_data, tmp_path):
     """A copy of their lists, to change."""
-    return shutil.copytree(small_data, tmp_path / "my data", ignore=shutil.ignore_patterns("audio", "description"))
+    data = shutil.copytree(small_data, tmp_path / "my data", ignore=shutil.ignore_patterns("audio", "description"))
+    # Real backgrounds have dead calls. This speaker has nothing else, and is long enough to join the cohorts.
+    write_wav(str(tmp_path / "dead.wav"), np.zeros(400000), 8000)
+    for name, value in {
+        "wav.scp": tmp_path / "dead.wav",
+        "utt2spk": "dead",
+        "spk2utt": "dead",
+        "spk2gender": "m",
+        "utt2channel": "channel0",
+    }.items():
+        with (data / "background" / name).open("a") as file:
+            file.write(f"dead {value}\n")
+    return data

@@ -37,7 +37,7 @@ def test_plain_files(demo):
         write_wav(f"{name}.wav", samples, 8000)
     fails(ENROLL, demo, enrolment["eval000-enroll0"], "enrolled", saying="--gender")
     fails(ENROLL, "--gender", "m", demo, "silence.wav", "enrolled", saying=["model silence", "no speech"])
-    fails(ENROLL, "--gender", "m", demo, "brief.wav", "silence.wav", saying="is not an enrolment")
+    fails(ENROLL, "--gender", "m", demo, "brief.wav", "silence.wav", saying="is not an earlier enrolment")
     run(ENROLL, "--gender", "m", "--name", "suspect", demo, enrolment["eval000-enroll0"], "enrolled")
     fails(ENROLL, "--gender", "m", demo, "brief.wav", "enrolled", saying="suspect, which would be lost")
 
@@ -49,9 +49,10 @@ def test_plain_files(demo):
     assert "test duration is outside the calibrated range" in found["suspect", "brief"]["note"]
     assert verify(demo, "enrolled", "silence.wav")["suspect", "silence"]["likelihood_ratio"] == "no speech"
     fails(VERIFY, demo, "enrolled", "missing.wav", saying="missing.wav")
+    fails(VERIFY, "--out", "enrolled", demo, "enrolled", "brief.wav", saying="is not an earlier verification")
 
     shutil.copytree(demo, "changed", ignore=shutil.ignore_patterns("work", "feats"))
-    write("changed/conf/map.conf", "--relevance=1")
+    Path("changed/data/cohort/spk2gender").unlink()
     fails(VERIFY, "changed", "enrolled", "brief.wav", saying="have changed since")
 
 
@@ -91,9 +92,21 @@ def test_fusion_from_an_earlier_run_stays_blind(own_data, demo):
 def test_an_evaluated_person_in_training_stops_the_run(own_data):
     command = recipe("nist03"), "--data", own_data, "--exp", "exp", "--stop-stage", "0"
     people = own_data / "eval_enroll/model2spk"
-    people.write_text(people.read_text().replace(" eval001", " bg001"))
+    write(people, "eval001 bg001")
     fails(*command, saying=["speaker bg001", "background", "--allow-overlap"])
     assert "speaker bg001" in run(*command, "--allow-overlap", "true").stderr
+
+
+def test_test_audio_may_not_have_trained_anything(own_data):
+    for role, name in ("background", "nist03"), ("eval_enroll", "nist02"):
+        write(
+            own_data / "eval_test/wav.scp", f"call {next(iter(read_map(f'{own_data}/{role}/wav.scp', None).values()))}"
+        )
+        write(own_data / "eval_test/segments", "part call 0.5 3")
+        write(own_data / "eval_test/trials", "eval001 part")
+        for table in "utt2spk", "spk2utt", "spk2gender":
+            (own_data / "eval_test" / table).unlink(missing_ok=True)
+        fails(recipe(name), "--data", own_data, "--exp", name, saying=[f"in {role}", "--allow-overlap"])
 
 
 def test_the_adaptation_recipe_with_its_sweeps(own_data):

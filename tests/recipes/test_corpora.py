@@ -12,7 +12,7 @@ import soundfile
 
 from support import ROOT, fails, recipe, results, run, scores, write
 from voxfuse.io.audio import read_audio
-from voxfuse.io.datadir import read_data_dir
+from voxfuse.io.validation import read_data_dir
 
 LOCAL = ROOT / "local"
 

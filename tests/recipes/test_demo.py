@@ -92,7 +92,9 @@ def assert_whole(exp, clean):
 
 @pytest.fixture(scope="module")
 def small_run(made_once, small_data):
-    command = recipe("nist03"), "--data", small_data, "--nj", "2", "--stop-stage", "5", "--exp"
+    without_development = shutil.ignore_patterns("audio", "dev_*")
+    data = made_once("smaller", lambda folder: shutil.copytree(small_data, folder, ignore=without_development))
+    command = recipe("nist03"), "--data", data, "--nj", "2", "--stop-stage", "5", "--exp"
     return command, made_once("small run", lambda exp: run(*command, exp))
 
 
@@ -144,9 +146,7 @@ def test_a_failed_write_then_reruns_that_do_only_what_is_needed(small_run):
     assert not any("svm" in name or "feats" in name or "root" in name for name in resized)
 
     shutil.copy("exp/scores/eval/raw/gmm.txt", "exp/scores/eval/raw/svm.txt")
-    assert redone("--num-gauss", "8") == {
-        f"scores/eval/{name}.txt" for name in ("raw/fusion", "svm", "fusion", "perceptron")
-    }
+    assert redone("--num-gauss", "8") == {f"scores/eval/{name}.txt" for name in ("raw/fusion", "svm", "fusion")}
 
 
 def test_two_runs_cannot_share_a_folder():

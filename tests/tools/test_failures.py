@@ -94,6 +94,7 @@ def test_nan_and_wrong_dimensions(world):
         "out",
         saying=["model s0", "8 x 4"],
     )
+    fails(*SCORE[:3], save("huge.ark", {"t0": np.full((9, 4), 5e16)}), "one", "out", saying="float32 cannot score")
     vectors = save("m.ark", {"s0": np.ones(4)}), save("v.ark", {"t0": np.ones(4)})
     fails("score", "--method=linear", *vectors, "one", "out", saying="dimension 4 does not fit")
     fails("process-feats", f"--vad={save('vad.ark', {'t0': [1.0]})}", narrow, "ark:out", saying="9 frames, but 1")

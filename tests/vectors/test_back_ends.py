@@ -27,6 +27,14 @@ def test_nap_removes_the_leading_within_speaker_directions(rng, dim):
     np.testing.assert_allclose(found, vectors - vectors @ leading @ leading.T, atol=1e-8)
 
 
+def test_nap_on_many_vectors_finds_the_same_directions(rng, monkeypatch):
+    vectors = (rng.normal(size=(300, 400)) * 0.97 ** np.arange(400)).astype("f")
+    groups = np.arange(300).reshape(100, 3).tolist()
+    exact = train_nap(vectors.copy(), groups, NapOptions(10))
+    monkeypatch.setattr("voxfuse.vectors.nap._EXACT_UP_TO", 0)
+    np.testing.assert_allclose(np.abs(train_nap(vectors, groups, NapOptions(10)) @ exact.T), np.eye(10), atol=1e-3)
+
+
 def test_a_soft_nap_shrinks_each_direction_by_its_variance(rng):
     vectors, groups, *_ = speakers(rng, 8, 3, 60)
     offsets = np.repeat([vectors[rows].mean(0) - vectors.mean(0) for rows in groups], 3, axis=0)

@@ -49,7 +49,7 @@ def run(main: Callable[..., str | None], wraps_command: bool = False) -> NoRetur
         sys.exit(128 + signal.SIGINT)
     if summary:
         log(summary)
-    sys.exit(0)
+    os._exit(0)  # Every output is closed, and tearing the interpreter down takes a tenth of a short job's time.
 
 
 def _fail(message: str) -> NoReturn:

@@ -45,10 +45,11 @@ class Cohort:
         if self._scale and scoring.method != "gmm":
             raise InputError("--composite-scale needs --method=gmm")
         table = Lookup(options.cohort, scoring.kind)
-        self.models = [(table, key) for key in sorted(table)]
+        members = table.heard()
+        self.models = [(table, key) for key in members]
         self._genders = np.array(
             genders_of(options.spk2gender, claimed)
-            + genders_of(options.cohort_spk2gender or options.spk2gender, sorted(table))
+            + genders_of(options.cohort_spk2gender or options.spk2gender, members)
         )
         self._members = {}
         for gender in set(self._genders[: len(claimed)].tolist()):
@@ -56,7 +57,7 @@ class Cohort:
             if not len(self._members[gender]):
                 raise InputError(f"the cohort {table.name} has no model" + f" of gender {gender}" * bool(gender))
         if self._scale:
-            names = claimed + sorted(table)
+            names = claimed + members
             people = speakers_of(options.model2spk, names)
             self._people = np.unique([people[name] for name in names], return_inverse=True)[1]
 

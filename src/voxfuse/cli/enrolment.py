@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
 from voxfuse.cli.frames import open_frames
-from voxfuse.cli.speakers import Model2Spk, speakers_of, table_file
+from voxfuse.cli.speakers import Model2Spk, speakers_of, speech_of, table_file
 
 from voxfuse.arrays import Matrix
 from voxfuse.errors import InputError, require_keys
@@ -37,9 +37,7 @@ class Enrolment(NamedTuple):
         return means
 
     def speech(self, model: str) -> list[Matrix]:
-        if not (recordings := [frames for key in self.keys[model] if len(frames := self.feats[key])]):
-            raise InputError(f"model {model}: it has no speech to enrol on")
-        return recordings
+        return speech_of(self.feats, model, self.keys[model])
 
     def recordings(self) -> Iterator[tuple[str, Matrix]]:
         return ((model, frames) for model in sorted(self.keys) for frames in self.speech(model))

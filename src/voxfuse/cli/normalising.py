@@ -72,10 +72,9 @@ def _by_test(trials: Trials, rspecifier: str, options: NormOptions) -> Matrix:
         raise InputError(f"the key {keys[0]} is not in {table.name}; give score and tnorm the same --spk2gender")
     if options.cohort_impostor_scores:
         cohort = _open(options.cohort_impostor_scores)
-        moments = _moments(cohort, sorted(cohort), options.top)
-        own = np.array(
-            genders_of(options.spk2gender and (options.cohort_spk2gender or options.spk2gender), sorted(cohort))
-        )
+        members = cohort.heard()
+        moments = _moments(cohort, members, options.top)
+        own = np.array(genders_of(options.spk2gender and (options.cohort_spk2gender or options.spk2gender), members))
         by_gender = [moments[own == gender] for gender in _GENDERS]
         first = {key: by_gender[gender] for key, gender in zip(keys, genders, strict=True)}
     return _moments(table, keys, options.top, first)[(np.cumsum(used) - 1)[pairs]]

@@ -3,8 +3,9 @@
 from collections.abc import Collection
 from typing import Annotated
 
-from voxfuse.arrays import Matrix, Vector
+from voxfuse.arrays import Array, Matrix, Vector
 from voxfuse.errors import InputError, require_keys
+from voxfuse.io.messages import warn
 from voxfuse.io.models import read_array
 from voxfuse.io.origin import common_origin
 from voxfuse.io.tables import Lookup
@@ -13,6 +14,7 @@ from voxfuse.vectors.glds import scale_from_squares
 
 Spk2Utt = Annotated[str, "File of each model's recordings; without it, each recording is a model"]
 Model2Spk = Annotated[str, "File of the person behind each model; without it, each model is its own person"]
+AllowSilent = Annotated[bool, "Write a model with no speech as an empty entry, which a cohort does without"]
 Scale = Annotated[str, "Summed squares from glds-expand --squares, whose metric is applied first"]
 
 
@@ -43,10 +45,17 @@ def rows_by_speaker(utt2spk: str, keys: list[str]) -> dict[str, list[int]]:
     return {speaker: [row[key] for key in own] for speaker, own in invert(speakers_of(utt2spk, keys)).items()}
 
 
-def speech_vectors(table: Lookup, model: str, keys: list[str]) -> list[Vector]:
-    if not (vectors := [vector for key in keys if (vector := table[key]).size]):
+def speech_of(table: Lookup, model: str, keys: list[str], allow_silent: bool = False) -> list[Array]:
+    """The entries that are not empty."""
+    if not (entries := [entry for key in keys if (entry := table[key]).size]):
+        report_silent(model, allow_silent)
+    return entries
+
+
+def report_silent(model: str, allowed: bool) -> None:
+    if not allowed:
         raise InputError(f"model {model}: it has no speech to enrol on")
-    return vectors
+    warn(f"model {model} has no speech, and stays empty")
 
 
 def read_scale(name: str, table: Lookup) -> Vector | None:

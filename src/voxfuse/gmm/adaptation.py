@@ -7,7 +7,6 @@ from typing import Annotated
 import numpy as np
 
 from voxfuse.arrays import Matrix, Vector
-from voxfuse.errors import InputError
 from voxfuse.gmm.model import DiagGmm
 from voxfuse.gmm.posteriors import Aligner, Stats
 from voxfuse.options import AT_LEAST_ONE, Range
@@ -59,7 +58,7 @@ def map_adapt(ubm: Aligner, recordings: Callable[[], Iterable[Matrix]], options:
     for iteration in range(options.num_iters):
         stats = (Aligner(model) if iteration else ubm).pooled_stats(recordings(), squares=options.adapt_variances)
         if not stats.frames:
-            raise InputError("it has no speech to enrol on")
+            break
         model = map_update(ubm.gmm, stats, options)
     return model, stats.frames
 

@@ -12,12 +12,14 @@ from typing import NamedTuple
 import numpy as np
 
 from voxfuse.arrays import Array, Matrix, Vector, aligned_zeros, round_up
+from voxfuse.errors import InputError
 from voxfuse.gmm.model import DiagGmm, expand, row_width
 from voxfuse.jit import Constant, helper, kernel
 from voxfuse.jit.lanes import LANES, Lanes, bits, exp, fill, largest, load, lowest_bit, maximum, store, total, where
 
 NEGLIGIBLE = 17.0  # A posterior e^-17 times the best is below float32's resolution.
 _NEVER = -1e30  # The log-likelihood of the components that only pad a row.
+_MAX_FEATURE = 1e8
 _WORD = 64  # Components are scanned one 64-bit mask at a time.
 _BLOCK_VALUES = 2**19  # Log-likelihoods made by one matrix product.
 _FLOAT32_FRAMES = 8192  # Frames summed in float32 before the sum moves to float64.
@@ -158,6 +160,8 @@ class Aligner:
         self.gmm.check_dim(frames)
         if not len(frames):
             return
+        if max(frames.max(), -frames.min()) > _MAX_FEATURE:
+            raise InputError(f"a feature's size is beyond {_MAX_FEATURE:g}, which float32 cannot score")
         size = -(-len(frames) // -(-len(frames) // len(self._block)))
         for start in range(0, len(frames), size):
             rows = expand(frames[start : start + size], squares=True)
@@ -196,4 +200,7 @@ class Aligner:
         for block, rows, log_likelihoods in self._blocks(frames):
             _select(log_likelihoods, selection.components[block], selection.log_posteriors[block], *self._scratch)
             selection.rows[block] = rows[:, : selection.rows.shape[1]]
+        # The kernels that index by these have no bounds checks.
+        if selection.components.max(initial=0) >= self.gmm.size or not np.isfinite(selection.log_posteriors).all():
+            raise InputError("the features' values are too large for this GMM")
         return selection

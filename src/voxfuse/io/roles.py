@@ -1,16 +1,19 @@
 """The data directories of one experiment: their roles, their defaults, and the checks between them."""
 
 import os
+from collections.abc import Iterator
 
 from voxfuse.errors import InputError, and_more
-from voxfuse.io.datadir import DataDir, check_data_dir, raise_faults
+from voxfuse.io.datadir import DataDir
 from voxfuse.io.messages import log, warn
+from voxfuse.io.validation import check_data_dir, raise_faults
 
 ROLES = (
     "background", "ubm", "channels", "svm_background", "cohort", "dev_enroll", "dev_test", "eval_enroll", "eval_test",
 )  # fmt: skip
 _COHORT_PER_GENDER = 100
 _COHORT_SECONDS = 120
+_ROUNDING = 0.01  # Seconds by which segments that only touch may seem to overlap.
 
 
 def people(data: DataDir) -> set[str]:
@@ -18,20 +21,32 @@ def people(data: DataDir) -> set[str]:
     return {data.person(speaker) for key, speaker in data.utt2spk.items() if speaker != key or not data.trials}
 
 
-def _audio(data: DataDir) -> set[str]:
-    segments = {key: data.segment(key) for key in data.utt2spk}
-    return {
-        f"{data.tables['wav.scp'][s.recording]} from {s.start:g} s (side {max(s.side, 0)})" for s in segments.values()
-    }
+def _stretches(data: DataDir) -> dict[tuple[str, int], list[tuple[float, float]]]:
+    """The stretches of time that a directory takes from each side of each file."""
+    stretches: dict[tuple[str, int], list[tuple[float, float]]] = {}
+    for key in data.utt2spk:
+        segment = data.segment(key)
+        source = os.path.realpath(data.tables["wav.scp"][segment.recording]), max(segment.side, 0)
+        stretches.setdefault(source, []).append((segment.start, segment.start + data.seconds([key])))
+    return stretches
+
+
+def _shared_audio(first: DataDir, second: DataDir) -> list[str]:
+    ours, theirs = _stretches(first), _stretches(second)
+    return sorted(
+        source[0]
+        for source in ours.keys() & theirs.keys()
+        if any(min(a[1], b[1]) - max(a[0], b[0]) > _ROUNDING for a in ours[source] for b in theirs[source])
+    )
 
 
 def choose_cohort(data: DataDir) -> DataDir:
     """For each gender, the speakers with most audio, each with recordings of about two minutes."""
     spk2utt, kept = data.spk2utt, []
     ranked = sorted(spk2utt, key=lambda speaker: (-data.seconds(spk2utt[speaker]), speaker))
-    for gender in set(data.genders.values()) or {None}:
+    for gender in set(data.genders.values()) or {""}:
         quota = _COHORT_PER_GENDER * (1 if gender else 2)
-        for speaker in [speaker for speaker in ranked if data.genders.get(speaker) == gender][:quota]:
+        for speaker in [speaker for speaker in ranked if data.genders.get(speaker, "") == gender][:quota]:
             seconds = 0.0
             for key in spk2utt[speaker]:
                 if seconds < _COHORT_SECONDS:
@@ -68,17 +83,33 @@ def read_roles(source: str, evaluation: str, needs_background: bool, channel: in
     return sets
 
 
-def check_overlap(sets: dict[str, DataDir], elsewhere: dict[str, set[str]], allowed: bool) -> None:
-    """Nobody who is evaluated, and none of their audio, may have trained anything."""
-    evaluated = [sets["eval_enroll"], sets["eval_test"]]
-    training = {name: data for name, data in sets.items() if not name.startswith("eval")}
-    tested_people, tested_audio = (set().union(*map(view, evaluated)) for view in (people, _audio))
-    faults = []
-    for name, trained in ({name: people(data) for name, data in training.items()} | elsewhere).items():
-        if shared := sorted(trained & tested_people):
+def _overlaps(tested: dict[str, DataDir], training: dict[str, DataDir], label: str) -> Iterator[str]:
+    tested_people = set().union(*map(people, tested.values()))
+    for name, data in training.items():
+        if shared := sorted(people(data) & tested_people):
+            yield f"speaker {shared[0]}{and_more(shared)} is both in {label} and in {name}"
+        elif shared := [file for own in tested.values() for file in _shared_audio(own, data)]:
+            yield f"the audio {shared[0]} ({len(shared)} in all) is both in {label} and in {name}"
+
+
+def check_overlap(
+    sets: dict[str, DataDir], elsewhere: dict[str, set[str]], trains_on_enrolment: bool, allowed: bool
+) -> None:
+    """Nobody who is evaluated, and none of their audio, may have trained anything.
+
+    `elsewhere` has the people behind training that another run did.
+    """
+    evaluation, development = ({n: sets[n] for n in sets if n.startswith(split)} for split in ("eval", "dev"))
+    roles = {name: data for name, data in sets.items() if name not in evaluation | development}
+    faults = list(_overlaps(evaluation, roles | development, "the evaluation"))
+    for name, trained in elsewhere.items():
+        if shared := sorted(trained & set().union(*map(people, evaluation.values()))):
             faults.append(f"speaker {shared[0]}{and_more(shared)} is both in the evaluation and in {name}")
-        elif name in training and (shared := sorted(_audio(training[name]) & tested_audio)):
-            faults.append(f"the audio {shared[0]} ({len(shared)} in all) is both in the evaluation and in {name}")
+    for split in ("dev", "eval") if trains_on_enrolment else ():
+        if f"{split}_test" in sets and (shared := _shared_audio(sets[f"{split}_enroll"], sets[f"{split}_test"])):
+            faults.append(f"{shared[0]} is in {split}_test and in {split}_enroll, which this system trains on")
+    for overlap in _overlaps(development, roles, "the development set"):
+        warn(f"{overlap}, so calibration may be overconfident")
     if faults and not allowed:
         raise InputError("; ".join(faults) + ". That flatters the results; --allow-overlap true goes on anyway")
     for fault in faults:

@@ -191,6 +191,10 @@ class Lookup(_Source, Mapping[str, Array]):
     def __len__(self) -> int:
         return len(self._keys)
 
+    def heard(self) -> list[str]:
+        """The keys of the entries that are not empty, sorted."""
+        return [key for key in sorted(self) if self[key].size]
+
     def stacked(self) -> tuple[list[str], Matrix]:
         """The keys of the vectors that are not empty, sorted, and those vectors as rows."""
         keys: list[str] = []

@@ -67,10 +67,11 @@ def describe(results: Results, costs: Costs, other: str) -> str:
         bounds = results.get(f"{name}_interval")
         return f" (95%: {bounds[0]:{style}} to {bounds[1]:{style}})" if bounds else ""
 
+    normalised = results["min_dcf_norm"]
     lines = [
         "Trials  {num_target} target, {num_nontarget} non-target, {num_no_speech} with no speech".format(**results),
         f"EER     {results['eer']:.2%}{spread('eer', '.2%')}",
-        f"minDCF  {results['min_dcf']:.4f}{spread('min_dcf', '.4f')}, normalised {results['min_dcf_norm']:.4f} ({costs})",
+        f"minDCF  {results['min_dcf']:.4f}{spread('min_dcf', '.4f')}, normalised {normalised:.4f} ({costs})",
         "actDCF  {act_dcf:.4f}, normalised {act_dcf_norm:.4f}".format(**results),
         "Cllr    {cllr:.4f}, minimum {min_cllr:.4f}".format(**results),
     ]
@@ -79,7 +80,6 @@ def describe(results: Results, costs: Costs, other: str) -> str:
     if against := results.get("against"):
         for label, name, style in ("EER", "eer", "+.2%"), ("minDCF", "min_dcf", "+.4f"):
             difference, (low, high), p = against[name].values()
-            lines.append(
-                f"{label} less that of {other}: {difference:{style}} (95%: {low:{style}} to {high:{style}}), p = {p:.3f}"
-            )
+            bounds = f"{low:{style}} to {high:{style}}"
+            lines.append(f"{label} less that of {other}: {difference:{style}} (95%: {bounds}), p = {p:.3f}")
     return "\n".join(lines)

@@ -46,6 +46,10 @@ def _section(summary: Summary, plots: dict[str, bytes]) -> str:
     return "\n".join([*parts, "<div class=plots>", *figures, "</div>"])
 
 
+def _details(name: str, text: str) -> str:
+    return f"<details><summary>{escape(name)}</summary><pre>{escape(text)}</pre></details>"
+
+
 def page(title: str, data: str, sections: list[tuple[Summary, dict[str, bytes]]], settings: dict[str, str]) -> str:
     scale = "natural-log likelihood ratios" if sections and sections[0][0].calibrated else "not calibrated"
     lead = (
@@ -58,6 +62,6 @@ def page(title: str, data: str, sections: list[tuple[Summary, dict[str, bytes]]]
         f"<h1>{escape(title)}</h1><p class=data><b>Data.</b> {escape(data)}</p><p>{lead}</p>",
         *(_section(*section) for section in sections),
         "<h2>Settings</h2>" * bool(settings),
-        *(f"<details><summary>{escape(name)}</summary><pre>{escape(text)}</pre></details>" for name, text in settings.items()),
+        *(_details(name, text) for name, text in settings.items()),
         f"<p class=note>Made by voxfuse {__version__}.</p></html>",
     ])  # fmt: skip

@@ -84,7 +84,8 @@ def tippett_plot(systems: Systems, targets: Vector, calibrated: bool, title: str
         title, "log10 likelihood ratio" if calibrated else "Uncalibrated score", "Trials at or above it (%)"
     )
     heard = np.concatenate([scores[np.isfinite(scores)] for scores in systems.values()])
-    grid = np.linspace(*np.quantile(heard if len(heard) else [0, 1], [0.0005, 0.9995]), 300)
+    low, high = np.quantile(heard if len(heard) else [0, 1], [0.0005, 0.9995])
+    grid = np.linspace(low, high, 300)
     for index, (name, scores) in enumerate(systems.items()):
         axes.plot(grid / unit, 100 * _shares_above(scores[targets], grid), gid=name, **_style(index))  # type: ignore[arg-type]
         axes.plot(grid / unit, 100 * _shares_above(scores[~targets], grid), "--", color=_style(index)["color"])

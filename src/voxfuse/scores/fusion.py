@@ -30,8 +30,8 @@ class FusionOptions:
 
 def weighted_sum(scores: Matrix, weights: Vector) -> Vector:
     """A trial that any system found no speech in stays -inf, whatever the signs of the weights."""
-    heard = np.isfinite(scores).all(1)
-    return np.where(heard, np.where(heard[:, None], scores, 0) @ weights, -np.inf)
+    heard = np.isfinite(scores)
+    return np.where(heard.all(1), np.where(heard, scores, 0) @ weights, -np.inf)
 
 
 def _inputs(scores: Matrix, seconds: Matrix | None, limits: Matrix) -> Matrix:

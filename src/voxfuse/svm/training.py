@@ -76,7 +76,8 @@ class BackgroundSvm:
         directions = self._projection._replace(scale=None)(directions)  # A soft NAP must shrink the tests too.
         for target, (beta, bias), direction in zip(batch, solutions, directions, strict=True):
             weights = direction * self._scale
-            yield (target.name, np.append(weights, bias - weights.astype(float) @ self._centre), np.count_nonzero(beta))
+            model = np.append(weights, bias - weights.astype(float) @ self._centre)
+            yield target.name, model, int(np.count_nonzero(beta))
 
     def train(self, targets: Iterable[Target]) -> Iterator[tuple[str, Vector, int]]:
         """Each target's name, model and number of support vectors. Batches share their matrix products."""

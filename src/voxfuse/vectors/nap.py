@@ -6,12 +6,14 @@ from typing import Annotated
 
 import numpy as np
 
-from voxfuse.arrays import Matrix
+from voxfuse.arrays import Matrix, Vector, seeded_by, unit_length
 from voxfuse.errors import InputError
 from voxfuse.options import AT_LEAST_ONE, FRACTION
 
 MAX_VECTORS = 50_000
 _ROWS = 256
+_EXACT_UP_TO = 2000
+_ITERATIONS = 6
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,23 @@ def remove_directions(vectors: Matrix, directions: Matrix) -> Matrix:
     return vectors
 
 
+def _leading_eigenvectors(scatter: Matrix, rank: int) -> tuple[Vector, Matrix]:
+    """The `rank` largest eigenvalues in rising order, and their vectors as columns."""
+    if len(scatter) <= max(_EXACT_UP_TO, 3 * rank):
+        energies, axes = np.linalg.eigh(scatter)
+    else:  # Subspace iteration is all matrix products, and many times faster than a full decomposition.
+        basis = seeded_by("nap").standard_normal((len(scatter), rank + rank // 2 + 32)).astype(scatter.dtype)
+        for _ in range(_ITERATIONS):
+            basis = (scatter @ basis).astype(float)
+            gram = basis.T @ basis + 1e-14 * np.vdot(basis, basis) * np.eye(basis.shape[1])
+            basis = (basis @ np.linalg.inv(np.linalg.cholesky(gram)).T).astype(scatter.dtype)
+        energies, turn = np.linalg.eigh(basis.T @ scatter @ basis)
+        axes = basis @ turn
+    return energies[-rank:], axes[:, -rank:]
+
+
 def train_nap(vectors: Matrix, speakers: list[list[int]], options: NapOptions) -> Matrix:
     """The directions as rows, shape (rank, dim). `speakers` lists each one's rows; `vectors` is overwritten."""
-    from scipy.linalg import eigh
-
     freedom = len(vectors) - len(speakers)
     if not freedom:
         raise InputError("NAP needs a speaker with at least two recordings, and no speaker has two")
@@ -57,10 +72,10 @@ def train_nap(vectors: Matrix, speakers: list[list[int]], options: NapOptions) -
     # Solve in the smaller of the two spaces; for long vectors that is the Gram space.
     in_gram_space = len(vectors) < vectors.shape[1]
     scatter = vectors @ vectors.T if in_gram_space else vectors.T @ vectors
-    energies, axes = eigh(scatter, subset_by_index=(len(scatter) - rank, len(scatter) - 1), overwrite_a=True)
+    energies, axes = _leading_eigenvectors(scatter, rank)
     if energies[0] <= 1e-6 * energies[-1]:
         raise InputError(f"the speakers' recordings differ in fewer than {rank} directions; lower --rank")
-    directions = axes.T @ vectors / np.sqrt(energies)[:, None] if in_gram_space else axes.T
+    directions = unit_length(axes.T @ vectors) if in_gram_space else axes.T
     if options.soft:
         directions *= np.sqrt(1 - energies[0] / energies)[:, None]
     return directions[::-1]
