@@ -22,9 +22,9 @@ from voxfuse.options import POSITIVE
 
 _LONG_RUN = 10
 _PEAK = """python3 -c '
-import timeit, numpy
+import time, timeit, numpy
 a = numpy.ones((2000, 2000), "f")
-print(16 / min(timeit.repeat(lambda: a @ a, number=1, repeat=10)))' > peak"""
+print(16 / min(timeit.repeat(lambda: a @ a, timer=time.process_time, number=1, repeat=10)))' > peak"""
 
 
 def _median(script: str, folder: Path, keep_blas_settings: bool) -> Cost:

@@ -1,6 +1,8 @@
 """Names for array shapes, and small helpers that every numerical package needs."""
 
 import hashlib
+import math
+from ctypes import addressof, c_char
 from typing import Any
 
 import numpy as np
@@ -20,11 +22,16 @@ def seeded_by(key: str) -> "np.random.Generator":
     return np.random.default_rng(int.from_bytes(hashlib.blake2b(key.encode(), digest_size=16).digest()))
 
 
+def address(array: Array) -> int:
+    # The buffer protocol is much quicker than `ctypes.data`, but serves only writable memory.
+    return addressof(c_char.from_buffer(array)) if array.flags.writeable and array.size else array.ctypes.data
+
+
 def aligned_zeros(*shape: int, dtype: type = np.float32) -> Array:
     """Zeros that start on a cache line; a vector load that straddles two lines costs double."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + 64, np.uint8)
-    start = -raw.ctypes.data % 64
+    start = -address(raw) % 64
     return raw[start : start + size].view(dtype).reshape(shape)
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from support import environment, run
 from voxfuse.jit import kernel
-from voxfuse.jit.lanes import bits, exp, fill, largest, load, lowest_bit, maximum, store, total, where
+from voxfuse.jit.lanes import bits, exp, fill, largest, load, lowest_bit, maximum, store, total, transpose, where
 
 SCRIPT = """
 import sys
@@ -33,6 +33,7 @@ def every_operation(source: np.ndarray, output: np.ndarray) -> None:
     store(output[2], 0, exp(first * 20))
     output[3, 0], output[3, 1] = total(first), largest(second)
     output[3, 2], output[3, 3] = bits(first >= second), lowest_bit(bits(first > 1.0))
+    transpose(source, 1, 3, output[4:])
 
 
 @kernel
@@ -43,7 +44,7 @@ def allocates(values: np.ndarray) -> float:
 
 
 def test_machine_code_does_what_the_python_says(rng):
-    source, compiled, plain = rng.normal(size=33).astype("f"), np.zeros((4, 16), "f"), np.zeros((4, 16), "f")
+    source, compiled, plain = rng.normal(size=70).astype("f"), np.zeros((20, 16), "f"), np.zeros((20, 16), "f")
     every_operation(source, compiled)
     every_operation.__wrapped__(source, plain)
     np.testing.assert_allclose(compiled, plain, rtol=1e-5)

@@ -18,6 +18,10 @@ __all__ = ["log", "progress", "run", "warn"]
 for _variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
     os.environ[_variable] = "1"
 
+# Freeing one large block makes glibc keep memory of that size for reuse. Otherwise each recording's arrays
+# would come fresh from the system, and their page faults cost as much as a front end's arithmetic.
+bytes(31 << 20)
+
 
 def run(main: Callable[..., str | None], wraps_command: bool = False) -> NoReturn:
     """Call `main` with the command line, log the summary that it returns, and exit.

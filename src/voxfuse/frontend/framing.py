@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from voxfuse.arrays import Array, Matrix, Vector, aligned_zeros
+from voxfuse.arrays import Array, Matrix, Vector, aligned_zeros, round_up
 from voxfuse.errors import InputError
 from voxfuse.frontend.spectrum import window_frames
 from voxfuse.jit.lanes import LANES
@@ -73,7 +73,8 @@ class Extractor(ABC):
         self.options, self._num_ceps, self._use_energy = options, num_ceps, use_energy
         self._window = window_function(options.window_type, options.window_size)
         # Windowed frames are consumed while they are still in cache.
-        self._windowed = aligned_zeros(max(2**17 // (options.window_size * LANES), 1), options.window_size, LANES)
+        rows = round_up(options.window_size, LANES)
+        self._windowed = aligned_zeros(max(2**17 // (rows * LANES), 1), rows, LANES)
 
     @abstractmethod
     def _analyse(self, windowed: Array) -> Array:
@@ -81,7 +82,7 @@ class Extractor(ABC):
 
     @abstractmethod
     def _cepstra(self, analysed: Array) -> Array:
-        """From (groups, values, 16) to (groups, cepstra, 16)."""
+        """From (groups, values, 16) to (groups, 16, cepstra)."""
 
     def _block(self, samples: Vector, count: int) -> Matrix:
         options = self.options
@@ -97,8 +98,8 @@ class Extractor(ABC):
             analysed.append(self._analyse(windowed))
         cepstra = self._cepstra(np.concatenate(analysed))
         if self._use_energy:
-            cepstra[:, 0] = np.log(np.maximum(energies, max(options.energy_floor, EPSILON)))
-        return cepstra.transpose(0, 2, 1).reshape(-1, self._num_ceps)[:count]
+            cepstra[:, :, 0] = np.log(np.maximum(energies, max(options.energy_floor, EPSILON)))
+        return cepstra.reshape(-1, self._num_ceps)[:count]
 
     def __call__(self, samples: Vector) -> Matrix:
         """Shape (frames, cepstra). Audio shorter than a frame gives no rows."""
@@ -108,9 +109,12 @@ class Extractor(ABC):
         elif count := (len(samples) + shift // 2) // shift:
             lead = size // 2 - shift // 2
             samples = np.pad(samples, (max(lead, 0), size), mode="symmetric")[max(-lead, 0) :]
+        dtype = np.int16 if samples.dtype == np.int16 else np.float32
         features = np.empty((count, self._num_ceps), np.float32)
         for start in range(0, count, _BLOCK_GROUPS * LANES):
             rows = features[start : start + _BLOCK_GROUPS * LANES]
-            block = samples[start * shift :][: (len(rows) - 1) * shift + size]
-            rows[:] = self._block(np.ascontiguousarray(block, np.float32), len(rows))
+            block = np.zeros(round_up(len(rows), LANES) * shift + size + LANES, dtype)
+            inside = samples[start * shift :][: len(block)]
+            block[: len(inside)] = inside
+            rows[:] = self._block(block, len(rows))
         return features

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voxfuse.arrays import Array, Matrix, aligned_zeros
+from voxfuse.arrays import Array, Matrix, aligned_zeros, round_up
 from voxfuse.jit import kernel
 from voxfuse.jit.lanes import LANES, fill, load, maximum, store, where
 
@@ -12,18 +12,29 @@ def _autocorrelate(windowed: Array, lags: Array) -> None:
     size = windowed.shape[1]
     for group in range(len(windowed)):
         frames = windowed[group]
-        for lag in range(lags.shape[1]):
-            later, product = frames[lag:], fill(np.float32(0))
+        for lag in range(0, lags.shape[1], 4):  # Four lags at once share their loads, and hide each other's latency.
+            later = frames[lag:]
+            sum0 = sum1 = sum2 = sum3 = back1 = back2 = back3 = fill(np.float32(0))
             for n in range(size - lag):
-                product += load(frames[n], 0) * load(later[n], 0)
-            store(lags[group, lag], 0, product)
+                current, value = load(frames[n], 0), load(later[n], 0)
+                sum0, sum1, sum2, sum3 = (
+                    sum0 + value * current,
+                    sum1 + value * back1,
+                    sum2 + value * back2,
+                    sum3 + value * back3,
+                )
+                back1, back2, back3 = current, back1, back2
+            store(lags[group, lag], 0, sum0)
+            store(lags[group, lag + 1], 0, sum1)
+            store(lags[group, lag + 2], 0, sum2)
+            store(lags[group, lag + 3], 0, sum3)
 
 
 def autocorrelation(windowed: Array, order: int) -> Array:
     """From (groups, samples, 16) to (groups, order + 1, 16)."""
-    lags = np.empty((len(windowed), order + 1, LANES), np.float32)
+    lags = np.empty((len(windowed), round_up(order + 1, 4), LANES), np.float32)
     _autocorrelate(windowed, lags)
-    return lags
+    return lags[:, : order + 1]
 
 
 @kernel
@@ -54,7 +65,7 @@ def _levinson_cepstra(lags: Array, predictor: Matrix, cepstra: Array) -> None:
 
 
 def lpc_cepstra(lags: Array, count: int) -> Array:
-    """Levinson's recursion, then the cepstral one: (groups, count, 16), with the prediction error in row 0."""
+    """Levinson's recursion, then the cepstral one: (groups, 16, count), with the prediction error first."""
     cepstra = np.empty((len(lags), count, LANES))
     _levinson_cepstra(lags.astype(float), aligned_zeros(lags.shape[1], LANES, dtype=float), cepstra)
-    return cepstra
+    return cepstra.transpose(0, 2, 1).astype(np.float32, order="C")

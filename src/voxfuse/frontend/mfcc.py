@@ -18,10 +18,10 @@ class Mfcc(Extractor):
         self._filterbank = Filterbank(mel_filters(options)[0])
         dct = np.sqrt(2 / bands) * np.cos(np.pi / bands * np.outer(np.arange(options.num_ceps), np.arange(bands) + 0.5))
         dct[0] /= np.sqrt(2)
-        self._dct = (dct * lifter(options.num_ceps, options.cepstral_lifter)[:, None]).astype(np.float32)
+        self._dct = (dct * lifter(options.num_ceps, options.cepstral_lifter)[:, None]).T.astype(np.float32, order="C")
 
     def _analyse(self, windowed: Array) -> Array:
         return self._filterbank(windowed)
 
     def _cepstra(self, analysed: Array) -> Array:
-        return self._dct @ np.log(np.maximum(analysed, EPSILON))
+        return np.log(np.maximum(analysed, EPSILON, out=analysed), out=analysed).transpose(0, 2, 1) @ self._dct

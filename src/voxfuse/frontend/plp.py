@@ -36,13 +36,13 @@ class Plp(Extractor):
         bases = np.cos(np.pi / steps * np.outer(np.arange(options.lpc_order + 1), np.arange(steps + 1))) / steps
         bases[:, [1, -2]] += bases[:, [0, -1]] / 2
         self._to_lags = bases[:, 1:-1].astype(np.float32)
-        self._scale = (options.cepstral_scale * lifter(options.num_ceps, options.cepstral_lifter))[:, None]
+        self._scale = (options.cepstral_scale * lifter(options.num_ceps, options.cepstral_lifter)).astype(np.float32)
 
     def _analyse(self, windowed: Array) -> Array:
         return self._filterbank(windowed)
 
     def _cepstra(self, analysed: Array) -> Array:
-        loudness = np.exp(self._compress * np.log(np.maximum(analysed, EPSILON**2)))
+        loudness = np.exp(self._compress * np.log(np.maximum(analysed, EPSILON**2, out=analysed), out=analysed))
         cepstra = lpc_cepstra(self._to_lags @ loudness, self._num_ceps)
-        cepstra[:, 0] = np.log(np.maximum(cepstra[:, 0], 1))  # Kaldi keeps this logarithm from going negative.
+        cepstra[:, :, 0] = np.log(np.maximum(cepstra[:, :, 0], 1))  # Kaldi keeps this from going negative.
         return cepstra * self._scale

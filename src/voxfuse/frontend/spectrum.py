@@ -4,7 +4,7 @@ import numpy as np
 
 from voxfuse.arrays import Array, Matrix, Vector, aligned_zeros
 from voxfuse.jit import helper, kernel
-from voxfuse.jit.lanes import LANES, fill, load, store
+from voxfuse.jit.lanes import LANES, fill, load, store, transpose
 
 
 @kernel
@@ -12,14 +12,17 @@ def window_frames(
     samples: Vector, shift: int, window: Vector, preemphasis: float, remove_dc: bool, raw_energy: bool,
     windowed: Array, energies: Matrix,
 ) -> None:  # fmt: skip
-    """Fill `windowed` (groups, samples, 16) and `energies` (groups, 16). Lanes past the end repeat a frame."""
+    """Fill `windowed` (groups, rows, 16) and `energies` (groups, 16). Rows past the window become zeros.
+
+    `samples` is padded for every lane of the last group, and 16 more.
+    """
     size = len(window)
     for group in range(len(windowed)):
         frames = windowed[group]
-        for lane in range(LANES):
-            source = samples[min((group * LANES + lane) * shift, len(samples) - size) :]
-            for n in range(size):
-                frames[n, lane] = source[n]
+        for n in range(0, size, LANES):
+            transpose(samples, group * LANES * shift + n, shift, frames[n:])
+        for n in range(size, len(frames)):
+            store(frames[n], 0, fill(np.float32(0)))
         mean, raw, shaped = fill(np.float32(0)), fill(np.float32(0)), fill(np.float32(0))
         if remove_dc:
             for n in range(size):

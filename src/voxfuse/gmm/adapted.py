@@ -13,7 +13,7 @@ from voxfuse.errors import InputError
 from voxfuse.gmm.model import DiagGmm, row_width, unpack_model
 from voxfuse.gmm.posteriors import Selection, Stats
 from voxfuse.jit import Constant, helper, kernel
-from voxfuse.jit.lanes import LANES, Lanes, exp, fill, load, maximum, store, total
+from voxfuse.jit.lanes import LANES, Lanes, exp, fill, load, maximum, store, total, transpose
 
 MAX_TOP = 64
 _RUN = 16  # Sums of at most MAX_TOP are multiplied this many at a time, to spare logarithms.
@@ -66,10 +66,18 @@ def _exponentiate(values: Matrix, start: int) -> tuple[Lanes, Lanes]:
 
 
 @kernel
+def _interleave(models: Matrix, block: Matrix) -> None:
+    """From 16 models' rows to one model in each lane."""
+    for start in range(0, len(block), LANES):
+        transpose(models, start, len(block), block[start:])
+
+
+@kernel
 def _add_ratios(
-    rows: Matrix, components: Matrix, log_posteriors: Matrix, table: Array, slots: Vector,
-    starts: Vector, order: Vector, values: Array, pair: Matrix, sums: Vector, width: Constant, top: Constant,
+    rows: Matrix, components: Matrix, log_posteriors: Matrix, table: Array, blocks: Vector,
+    starts: Vector, order: Vector, values: Array, pair: Matrix, sums: Vector, terms: Constant, top: Constant,
 ) -> None:  # fmt: skip
+    """Add to `sums` the ratios of the 16 models in each of `blocks`. `table` is (blocks, components, row, 16)."""
     # A counting sort by component, so that each component's rows of the table are read once.
     for component in range(len(starts)):
         starts[component] = 0
@@ -85,13 +93,17 @@ def _add_ratios(
 
     for n in range(len(rows) * top):
         t, rank = order[n] // np.uint32(top), order[n] % np.uint32(top)
-        frame, models, target = rows[t], table[np.uint32(components[t, rank])], values[t, rank]
-        base = log_posteriors[t, rank]
-        for m in range(len(slots)):
-            target[m] = base + _inner(frame, models[slots[m]], width)
+        frame, component, target = rows[t], np.uint32(components[t, rank]), values[t, rank]
+        for place in range(len(blocks)):
+            models = table[blocks[place], component]
+            even, odd = fill(log_posteriors[t, rank]), fill(np.float32(0))
+            for term in range(0, terms, 2):  # Rows are padded with zeros, so an odd count is safe.
+                even += load(models[term], 0) * frame[term]
+                odd += load(models[term + 1], 0) * frame[term + 1]
+            store(target, place * LANES, even + odd)
 
     for first in range(0, len(rows), _RUN):
-        for start in range(0, len(slots), LANES):
+        for start in range(0, len(sums), LANES):
             peaks, product = fill(np.float32(0)), fill(np.float32(1))
             for t in range(first, min(first + _RUN, len(rows))):
                 peak, mass = _exponentiate(values[t], start)
@@ -99,33 +111,44 @@ def _add_ratios(
                 product *= mass
             store(pair[0], 0, peaks)
             store(pair[1], 0, product)
-            for lane in range(min(LANES, len(slots) - start)):
+            for lane in range(LANES):
                 sums[start + lane] += np.float64(pair[0, lane]) + math.log(pair[1, lane])
 
 
 class ModelBank:
-    """Packed models, ready to be scored together."""
+    """Packed models, ready to be scored 16 at a time. Slots are filled in order, starting again from 0."""
 
     def __init__(self, ubm: DiagGmm, capacity: int, squares: bool) -> None:
-        self._ubm, self._squares = ubm, squares
-        self._table = aligned_zeros(ubm.size, capacity, row_width(ubm.dim, squares))
+        self._ubm, self._squares, width = ubm, squares, row_width(ubm.dim, squares)
+        self._table = aligned_zeros(-(-capacity // LANES), ubm.size, width, LANES)
+        self._waiting, self._unfinished = aligned_zeros(LANES, ubm.size * width), -1
         self._values = aligned_zeros(max(_SCRATCH_VALUES, MAX_TOP * round_up(capacity, LANES)))
 
+    def _finish_block(self) -> None:
+        if self._unfinished >= 0:
+            _interleave(self._waiting, self._table[self._unfinished].reshape(-1, LANES))
+        self._unfinished = -1
+
     def __setitem__(self, slot: int, packed: Matrix) -> None:
-        self._table[:, slot] = differences(self._ubm, packed, self._squares)
+        if slot % LANES == 0:
+            self._finish_block()
+        self._waiting[slot % LANES] = differences(self._ubm, packed, self._squares).ravel()
+        self._unfinished = slot // LANES
 
     def log_likelihood_ratios(self, selection: Selection, slots: Vector) -> Vector:
         """For each slot, the sum over frames of log p(o | model) − log p(o | UBM)."""
-        top, padded = selection.components.shape[1], round_up(len(slots), LANES)
-        block = len(self._values) // (top * padded)
-        values = self._values[: block * top * padded].reshape(block, top, padded)
-        sorting = np.empty(self._ubm.size + 1, np.uint32), np.empty(block * top, np.uint32)
-        sums, pair = np.zeros(len(slots)), np.empty((2, LANES), np.float32)
-        chosen, width = slots.astype(np.uint32), self._table.shape[2]
-        for start in range(0, len(selection.rows), block):
-            rows, components, log_posteriors = (array[start : start + block] for array in selection)
-            _add_ratios(rows, components, log_posteriors, self._table, chosen, *sorting, values, pair, sums, width, top)
-        return sums
+        self._finish_block()
+        used = np.bincount(slots // LANES) > 0
+        blocks = np.flatnonzero(used).astype(np.uint32)
+        top, sums = selection.components.shape[1], np.zeros(len(blocks) * LANES)
+        count = len(self._values) // (top * len(sums))
+        values = self._values[: count * top * len(sums)].reshape(count, top, -1)
+        scratch = np.empty(self._ubm.size + 1, np.uint32), np.empty(count * top, np.uint32), values
+        pair, terms = np.empty((2, LANES), np.float32), self._ubm.dim * (1 + self._squares) + 1
+        for start in range(0, len(selection.rows), count):
+            rows, components, log_posteriors = (array[start : start + count] for array in selection)
+            _add_ratios(rows, components, log_posteriors, self._table, blocks, *scratch, pair, sums, terms, top)
+        return sums[(np.cumsum(used) - 1)[slots // LANES] * LANES + slots % LANES]
 
 
 @kernel

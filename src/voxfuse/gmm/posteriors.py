@@ -1,7 +1,7 @@
 """Frames against every component of a GMM: Baum-Welch statistics, and the top components.
 
-One float32 matrix product gives a block's log-likelihoods. Posteriors are sparse, so the kernels then
-touch only the components that come near the best.
+One float32 matrix product gives a block's log-likelihoods. A second product gives its statistics; or a
+scan by bit masks finds each frame's top components.
 """
 
 import math
@@ -14,15 +14,13 @@ import numpy as np
 from voxfuse.arrays import Array, Matrix, Vector, aligned_zeros, round_up
 from voxfuse.errors import InputError
 from voxfuse.gmm.model import DiagGmm, expand, row_width
-from voxfuse.jit import Constant, helper, kernel
+from voxfuse.jit import helper, kernel
 from voxfuse.jit.lanes import LANES, Lanes, bits, exp, fill, largest, load, lowest_bit, maximum, store, total, where
 
-NEGLIGIBLE = 17.0  # A posterior e^-17 times the best is below float32's resolution.
 _NEVER = -1e30  # The log-likelihood of the components that only pad a row.
 _MAX_FEATURE = 1e8
 _WORD = 64  # Components are scanned one 64-bit mask at a time.
-_BLOCK_VALUES = 2**19  # Log-likelihoods made by one matrix product.
-_FLOAT32_FRAMES = 8192  # Frames summed in float32 before the sum moves to float64.
+_BLOCK_VALUES = 2**20  # Log-likelihoods made by one matrix product.
 
 
 @dataclass
@@ -95,25 +93,19 @@ def _collect(row: Vector, threshold: float, indices: Vector, values: Vector) -> 
 
 
 @kernel
-def _accumulate(
-    log_likelihoods: Matrix, rows: Matrix, sums: Matrix, indices: Vector, values: Vector, width: Constant
-) -> float:
+def _weigh(log_likelihoods: Matrix, rows: Matrix) -> float:
+    """In place, make `log_likelihoods.T @ rows` the statistics. Returns the frames' log-likelihood."""
     log_likelihood = 0.0
     for t in range(len(rows)):
-        best = largest(_lane_maxima(log_likelihoods[t]))
-        found = _collect(log_likelihoods[t], best - NEGLIGIBLE, indices, values)
-        store(values, found, fill(np.float32(_NEVER)))
-        mass = fill(np.float32(0))
-        for start in range(0, found, LANES):
-            likelihoods = exp(load(values, start) - best)
-            store(values, start, likelihoods)
+        row, frame = log_likelihoods[t], rows[t]
+        best, mass = largest(_lane_maxima(row)), fill(np.float32(0))
+        for start in range(0, len(row), LANES):
+            likelihoods = exp(load(row, start) - best)
+            store(row, start, likelihoods)
             mass += likelihoods
         log_likelihood += best + math.log(total(mass))
-        scale = np.float32(1) / total(mass)
-        for n in range(found):
-            target, posterior = sums[np.uint32(indices[n])], values[n] * scale
-            for start in range(0, width, LANES):
-                store(target, start, load(target, start) + load(rows[t], start) * posterior)
+        for start in range(0, len(frame), LANES):  # Scaling the frame is cheaper than scaling its posteriors.
+            store(frame, start, load(frame, start) / total(mass))
     return log_likelihood
 
 
@@ -152,8 +144,7 @@ class Aligner:
         self._natural[:, : gmm.size] = gmm.natural.T
         self._natural[gmm.dim, gmm.size :] = _NEVER
         self._block = aligned_zeros(min(max(_BLOCK_VALUES // padded, 64), 1024), padded)
-        self._scratch = np.zeros(padded, np.int32), aligned_zeros(padded + LANES)
-        self._sums = {squares: aligned_zeros(padded, row_width(gmm.dim, squares)) for squares in (False, True)}
+        self._scratch = np.zeros(padded, np.int32), np.zeros(padded, np.float32)
 
     def _blocks(self, frames: Matrix) -> Iterator[tuple[slice, Matrix, Array]]:
         """Each block's place in `frames`, its expanded rows and its log-likelihoods."""
@@ -168,23 +159,13 @@ class Aligner:
             product = np.matmul(rows[:, : len(self._natural)], self._natural, out=self._block[: len(rows)])
             yield slice(start, start + size), rows, product
 
-    def _partial_stats(self, frames: Matrix, squares: bool) -> Iterator[Stats]:
-        """Float32 statistics of each stretch of a recording, in scratch space."""
-        sums = self._sums[squares]
-        for start in range(0, len(frames), _FLOAT32_FRAMES):
-            sums.fill(0)
-            log_likelihood = sum(
-                _accumulate(log_likelihoods, rows, sums, *self._scratch, sums.shape[1])
-                for _, rows, log_likelihoods in self._blocks(frames[start : start + _FLOAT32_FRAMES])
-            )
-            yield Stats(sums[: self.gmm.size], self.gmm.dim, log_likelihood)
-
     def pooled_stats(self, recordings: Iterable[Matrix], squares: bool = False) -> Stats:
-        """No float32 sum spans two recordings, so their order and grouping hardly matter."""
+        """Blocks add up in float64 and never span recordings, so their order and grouping hardly matter."""
         stats = Stats.zeros(self.gmm, squares)
         for frames in recordings:
-            for part in self._partial_stats(frames, squares):
-                stats += part
+            for _, rows, likelihoods in self._blocks(frames):
+                stats.log_likelihood += _weigh(likelihoods, rows)
+                stats.sums += likelihoods[:, : self.gmm.size].T @ rows[:, : stats.sums.shape[1]]
         return stats
 
     def stats(self, frames: Matrix, squares: bool = False) -> Stats:

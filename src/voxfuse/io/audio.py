@@ -14,13 +14,14 @@ import soundfile
 from voxfuse.arrays import Matrix, Vector, to_int16
 from voxfuse.errors import InputError
 from voxfuse.io.objects import read_exactly
-from voxfuse.io.streams import is_plain_file, open_input, open_output
+from voxfuse.io.streams import open_input, open_output
 
 FULL_SCALE = 32768  # Samples are on the 16-bit scale, as in Kaldi.
 MAX_SAMPLES = 2**31
 MAX_RATE = 768000
 _BLOCK = 1 << 22
 _UNKNOWN_LENGTH = 0x7FFF0000  # A writer that cannot seek leaves 0, or a size from here up.
+_PLAIN_WAV = struct.Struct("<4s4x8sIHHI6xH4sI")
 _SPHERE_FIELD = re.compile(rb"^(\w+) -(?:i|r|s\d+) (.*?)\s*$", re.MULTILINE)
 
 
@@ -134,11 +135,24 @@ def _open_sound(stream: BinaryIO) -> Iterator[soundfile.SoundFile]:
         raise InputError(f"not readable as audio, or truncated: {error.error_string}") from None
 
 
+def _plain_wav(stream: BinaryIO) -> tuple[Matrix, int] | None:
+    """Whole mono 16-bit WAV needs no decoder, and opening one takes longer than a short call's features do."""
+    size = stream.seek(0, os.SEEK_END) - _PLAIN_WAV.size
+    stream.seek(0)
+    if size > 0:
+        *form, rate, bits, tag, declared = _PLAIN_WAV.unpack(stream.read(_PLAIN_WAV.size))
+        if (*form, bits, tag, declared) == (b"RIFF", b"WAVEfmt ", 16, 1, 1, 16, b"data", size) and 0 < rate <= MAX_RATE:
+            return np.frombuffer(stream.read(size), "<i2", size // 2)[:, None], rate
+    return None
+
+
 def decode(stream: BinaryIO) -> tuple[Matrix, int]:
     """The samples of a seekable stream, shape (samples, channels), and their rate.
 
     16-bit audio stays int16; anything else is float32 on the same scale.
     """
+    if plain := _plain_wav(stream):
+        return plain
     with _open_sound(stream) as sound:
         dtype = "int16" if sound.subtype in ("PCM_16", "ULAW", "ALAW") else "float32"
         # In blocks, so that a false length in a compressed file's header allocates nothing.
@@ -157,11 +171,11 @@ def decode(stream: BinaryIO) -> tuple[Matrix, int]:
 
 
 def read_audio(name: str) -> tuple[Matrix, int]:
-    """Decode a file or the output of a command."""
+    """Decode a file, a place in an archive, or the output of a command."""
     with open_input(name) as stream:
-        if is_plain_file(name):
-            return decode(stream)
-        return decode(next_in_archive(stream) if stream.seekable() else io.BytesIO(stream.read()))
+        if not stream.seekable():
+            return decode(io.BytesIO(stream.read()))
+        return decode(next_in_archive(stream) if stream.tell() else stream)
 
 
 def next_in_archive(stream: BinaryIO) -> BinaryIO:

@@ -35,6 +35,8 @@ def read_exactly(stream: BinaryIO, size: int) -> bytes:
     if size > _CHUNK and stream.seekable():
         _check_remaining(stream, size)
     chunks = [stream.read(min(size, _CHUNK))]
+    if len(chunks[0]) == size:
+        return chunks[0]
     while chunks[-1] and (missing := size - sum(map(len, chunks))):
         chunks.append(stream.read(min(missing, _CHUNK)))
     data = b"".join(chunks)

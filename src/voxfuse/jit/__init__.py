@@ -13,6 +13,8 @@ from typing import Annotated, Any, ParamSpec, TypeVar, cast
 
 import numpy as np
 
+from voxfuse.arrays import address
+
 Constant = Annotated[int, "compiled into the kernel, so that loops over it unroll"]
 
 _Params = ParamSpec("_Params")
@@ -44,7 +46,7 @@ def kernel(function: Callable[_Params, _Result]) -> Callable[_Params, _Result]:
                 if not argument.flags.c_contiguous:
                     raise TypeError(f"{function.__name__} needs C-contiguous arrays")
                 signature.append((argument.dtype, argument.ndim))
-                flat += (argument.ctypes.data, *argument.shape)
+                flat += (address(argument), *argument.shape)
             else:
                 signature.append("float64" if isinstance(argument, float | np.floating) else "int64")
                 flat.append(argument)

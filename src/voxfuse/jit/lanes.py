@@ -47,6 +47,12 @@ def lowest_bit(number: int) -> int:
     return (number & -number).bit_length() - 1
 
 
+def transpose(source: Any, start: int, stride: int, target: Any) -> None:
+    """Take 16 runs of 16 values, `stride` apart in a flat array. Run n becomes lane n of 16 rows of `target`."""
+    for lane in range(LANES):
+        target[:LANES, lane] = source[start + lane * stride :][:LANES]
+
+
 def rounded(values: Lanes) -> Lanes:
     return np.rint(values)
 

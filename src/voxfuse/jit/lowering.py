@@ -44,11 +44,11 @@ class _Call:
         first = self.builder.insert_element(blank, scalar, ir.IntType(32)(0))
         return self.builder.shuffle_vector(first, blank, ir.VectorType(ir.IntType(32), LANES)(None))
 
-    def address(self) -> Any:
-        """The address of the lanes at row[start], from the first two arguments."""
-        row = self.context.make_array(self.kinds[0])(self.context, self.builder, self.values[0])
-        pointee = self.context.get_value_type(LanesType(self.kinds[0].dtype))
-        return self.builder.bitcast(self.builder.gep(row.data, [self.values[1]]), pointee.as_pointer())
+    def address(self, array: int, offset: Any) -> Any:
+        """The address of the lanes that start `offset` elements into an argument."""
+        data = self.context.make_array(self.kinds[array])(self.context, self.builder, self.values[array]).data
+        pointee = self.context.get_value_type(LanesType(self.kinds[array].dtype))
+        return self.builder.bitcast(self.builder.gep(data, [offset]), pointee.as_pointer())
 
     def intrinsic(self, name: str, *arguments: Any, flags: tuple[str, ...] = _FAST) -> Any:
         kind = ir.FunctionType(self.context.get_value_type(self.result), [value.type for value in arguments])
@@ -90,7 +90,23 @@ def _comparison(symbol: str, function: Any) -> None:
 
 
 def _store(call: _Call) -> Any:
-    call.builder.store(call.values[2], call.address(), align=4)
+    call.builder.store(call.values[2], call.address(0, call.values[1]), align=4)
+    return call.context.get_dummy_value()
+
+
+def _transpose(call: _Call) -> Any:
+    builder, (_, start, stride, _), half = call.builder, call.values, LANES // 2
+    runs = [call.address(0, builder.add(start, builder.mul(stride, stride.type(lane)))) for lane in range(LANES)]
+    rows = [builder.load(address, align=2) for address in runs]
+    if isinstance(call.kinds[0].dtype, types.Integer):
+        rows = [builder.sitofp(row, ir.VectorType(ir.FloatType(), LANES)) for row in rows]
+    # Four perfect shuffles of the rows make a transpose.
+    zips = [[first + n // 2 + n % 2 * LANES for n in range(LANES)] for first in (0, half)]
+    masks = [ir.VectorType(ir.IntType(32), LANES)(order) for order in zips]
+    for _ in range(4):
+        rows = [builder.shuffle_vector(rows[n], rows[n + half], mask) for n in range(half) for mask in masks]
+    for n, row in enumerate(rows):
+        builder.store(row, call.address(3, stride.type(n * LANES)), align=4)
     return call.context.get_dummy_value()
 
 
@@ -107,7 +123,9 @@ _arithmetic("fdiv", operator.truediv, operator.itruediv)
 _comparison(">", operator.gt)
 _comparison(">=", operator.ge)
 _comparison("<", operator.lt)
-_define(lanes.load, lambda row, start: LanesType(row.dtype), lambda c: c.builder.load(c.address(), align=4))
+_define(
+    lanes.load, lambda row, start: LanesType(row.dtype), lambda c: c.builder.load(c.address(0, c.values[1]), align=4)
+)
 _define(lanes.store, lambda row, start, values: types.none if values.element == row.dtype else None, _store)
 _define(lanes.fill, lambda value: LanesType(value), lambda c: c.lanes(0, c.result))
 _define(
@@ -131,5 +149,6 @@ _define(
     lambda c: c.builder.zext(c.builder.bitcast(c.values[0], ir.IntType(LANES)), ir.IntType(64)),
 )
 _define(lanes.lowest_bit, lambda number: types.int64, lambda c: c.builder.cttz(c.values[0], ir.IntType(1)(1)))
+_define(lanes.transpose, lambda source, start, stride, target: types.none, _transpose)
 _define(lanes.rounded, lambda values: values, lambda c: c.intrinsic("rint", c.values[0]))
 _define(lanes.power_of_two, lambda exponents: exponents, _power_of_two)

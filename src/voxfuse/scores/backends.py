@@ -20,7 +20,8 @@ _POPULAR_SHARE = 1 / 16  # A model wanted by more of a batch than this goes thro
 class Backend(Protocol):
     capacity: int
 
-    def load(self, slot: int, model: Array) -> None: ...
+    def load(self, slot: int, model: Array) -> None:
+        """Slots are filled in order, starting again from 0."""
 
     def prepare(self, test: Array) -> tuple[Any, int]:
         """The work on a test that all its models share, and the bytes that the result takes."""

@@ -24,28 +24,29 @@ class Match(NamedTuple):
 
 
 class Matcher:
-    def __init__(self, backend: Backend, model: Callable[[int], tuple[str, Array]]) -> None:
-        """`model` gives the name and the value of a model from its number."""
-        self._backend, self._model = backend, model
-        self._resident = np.full(backend.capacity, -1)  # The model in each slot.
+    def __init__(self, backend: Backend, model: Callable[[int], tuple[str, Array]], count: int) -> None:
+        """`model` gives the name and the value of a model from its number, which is below `count`."""
+        self._backend, self._model, self._count = backend, model, count
+        self._resident: list[int] = []  # The model in each slot.
 
-    def _load(self, models: Vector) -> None:
-        free = np.flatnonzero(~np.isin(self._resident, models))
-        for slot, number in zip(free.tolist(), models[~np.isin(models, self._resident)].tolist(), strict=False):
-            name, model = self._model(number)
-            with located(f"model {name}"):
-                self._backend.load(slot, model)
-            self._resident[slot] = number
+    def _load(self, models: list[int]) -> None:
+        if models != self._resident:
+            for slot, number in enumerate(models):
+                name, model = self._model(number)
+                with located(f"model {name}"):
+                    self._backend.load(slot, model)
+            self._resident = models
 
     def _score(self, batch: list[tuple[Match, Any]]) -> None:
-        wanted = np.flatnonzero(np.bincount(np.concatenate([match.models for match, _ in batch])))
-        wanted = wanted[np.argsort(~np.isin(wanted, self._resident), kind="stable")]
-        for start in range(0, len(wanted), len(self._resident)):
-            models = wanted[start : start + len(self._resident)]
-            self._load(models)
-            slot_of = np.full(wanted.max() + 1, -1)
-            slots = np.flatnonzero(np.isin(self._resident, models))
-            slot_of[self._resident[slots]] = slots
+        capacity, wanted = self._backend.capacity, np.arange(self._count)
+        if self._count > capacity:
+            # The most wanted first, which puts a cohort in neighbouring slots.
+            demand = np.bincount(np.concatenate([match.models for match, _ in batch]))
+            wanted = np.argsort(-demand, kind="stable")[: np.count_nonzero(demand)]
+        for start in range(0, len(wanted), capacity):
+            self._load(wanted[start : start + capacity].tolist())
+            slot_of = np.full(self._count, -1)
+            slot_of[self._resident] = np.arange(len(self._resident))
             work = [
                 (match, test, rows) for match, test in batch if len(rows := np.flatnonzero(slot_of[match.models] >= 0))
             ]
