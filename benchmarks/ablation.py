@@ -4,13 +4,14 @@
 Development figures are cross-validated by speaker. More score files, such as Kaldi's, are compared too.
 
 Usage: benchmarks/ablation.py [options] <exp-dir>
- e.g.: benchmarks/ablation.py --others=exp/kaldi/{set}-0.txt exp/custom
+ e.g.: benchmarks/ablation.py --others=exp/kaldi/kaldi-{set}-0.txt exp/custom
 """
 
 from pathlib import Path
 from typing import Annotated
 
 from voxfuse.cli import run
+from voxfuse.cli.durations import DurationOptions
 from voxfuse.cli.people import PeopleOptions
 
 import numpy as np
@@ -34,19 +35,26 @@ def main(
         name: np.column_stack([scores_for(trials[name], f"{exp}/scores/{name}/raw/{part}.txt") for part in parts])
         for name in trials
     }
+    seconds = {
+        name: DurationOptions(f"{exp}/seconds/{name}_enroll", f"{exp}/seconds/{name}_test").of(trials[name])
+        for name in trials
+    }
     choices = {"The whole fusion": parts} | {f"Without {part}": [p for p in parts if p != part] for part in parts}
+    choices["Without duration terms"] = parts
     for name in sets.split(","):
         targets, systems = trials[name].labels(), {}
         people = PeopleOptions(f"{exp}/data/{name}_enroll/model2spk", f"{exp}/data/{name}_test/utt2spk").of(
             trials[name]
         )
         for label, kept in choices.items():
-            columns = np.isin(parts, kept)
+            columns, timed = np.isin(parts, kept), {} if "duration" in label else seconds
             if name == "dev":
-                systems[label] = cross_validate(raw[name][:, columns], targets, None, people, FusionOptions())
+                systems[label] = cross_validate(
+                    raw[name][:, columns], targets, timed.get(name), people, FusionOptions()
+                )
             else:
-                fusion = train_fusion(raw["dev"][:, columns], trials["dev"].labels(), None, FusionOptions())
-                systems[label] = fusion(raw[name][:, columns])
+                fusion = train_fusion(raw["dev"][:, columns], trials["dev"].labels(), timed.get("dev"), FusionOptions())
+                systems[label] = fusion(raw[name][:, columns], timed.get(name))
         systems |= {file: scores_for(trials[name], file.format(set=name)) for file in others.split(",") if file}
         replicates = bootstrap(list(systems.values()), targets, people, Costs())[:, :, 0]
         print_header(name, "EER", "95% interval", "Less the whole fusion's, 95%", "minDCF", "min Cllr")

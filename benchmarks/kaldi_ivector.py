@@ -3,10 +3,11 @@
 
 It follows Kaldi's egs/sre10/v1 and sre16/v1, but aligns with a diagonal UBM: conda-forge's build lacks the
 full-covariance tools. Each setting is tuned in turn for EER on the development set,
-and the winner then scores every evaluation set given. Finished work in the folder is reused.
+and the winner then scores every evaluation set given. Our own i-vector tools then run on the same features at the same
+sizes, with the same search over back ends. Finished work in the folder is reused.
 
 Usage: benchmarks/kaldi_ivector.py [options] <data-dir>... <work-dir>
- e.g.: benchmarks/kaldi_ivector.py exp/custom/data exp/unseen/data exp/kaldi
+ e.g.: benchmarks/kaldi_ivector.py exp/custom/data exp/unseen-data exp/kaldi
 """
 
 import itertools
@@ -17,6 +18,7 @@ from typing import Annotated, NamedTuple
 from voxfuse.cli import run
 
 from peers import once, quoted, require_kaldi
+from voxfuse.io.text import read_keys
 from voxfuse.io.trials import read_trials, scores_for
 from voxfuse.scores.metrics import Costs, evaluate
 
@@ -94,12 +96,13 @@ class Baseline:
             rm post.ark""")  # fmt: skip
         return f"ark:{quoted(folder / 'ivectors.ark')}"
 
-    def score(self, source: int, split: str, back_end: BackEnd) -> tuple[dict[str, float], Path]:
-        background, lists = self.ivectors(0, "background"), quoted(self.data[0] / "background")
-        enrol, test = self.data[source] / f"{split}_enroll", self.data[source] / f"{split}_test"
+    def back_end_script(
+        self, background: str, enrolled: str, tested: str, enrol: Path, test: Path, back_end: BackEnd
+    ) -> str:
+        lists = quoted(self.data[0] / "background")
         lda = f"""ivector-compute-lda --dim={int(back_end.lda * self.settings.rank)} --total-covariance-factor=0.1 \\
             ark:centred.ark ark:{lists}/utt2spk lda.mat"""
-        folder = once(self.folder / f"scores-{source}-{split}-{_name(back_end)}", f"""
+        return f"""
             ivector-mean {background} mean.vec
             ivector-subtract-global-mean mean.vec {background} ark:centred.ark
             {lda if back_end.lda else ""}
@@ -109,13 +112,53 @@ class Baseline:
             }}
             project {background} ark:- | ivector-compute-plda ark:{lists}/spk2utt ark:- - |
               ivector-copy-plda --smoothing={back_end.smoothing} - plda
-            ivector-mean ark:{quoted(enrol)}/spk2utt {self.ivectors(source, enrol.name)} ark:- ark,t:counts |
+            ivector-mean ark:{quoted(enrol)}/spk2utt {enrolled} ark:- ark,t:counts |
               project ark:- ark:models.ark
-            project {self.ivectors(source, test.name)} ark:tests.ark
+            project {tested} ark:tests.ark
             cut -d' ' -f1,2 {quoted(test)}/trials |
-              ivector-plda-scoring --num-utts=ark:counts plda ark:models.ark ark:tests.ark - scores.txt""")  # fmt: skip
+              ivector-plda-scoring --num-utts=ark:counts plda ark:models.ark ark:tests.ark - scores.txt"""
+
+    def score(self, source: int, split: str, back_end: BackEnd) -> tuple[dict[str, float], Path]:
+        enrol, test = self.data[source] / f"{split}_enroll", self.data[source] / f"{split}_test"
+        tables = self.ivectors(0, "background"), self.ivectors(source, enrol.name), self.ivectors(source, test.name)
+        script = self.back_end_script(*tables, enrol, test, back_end)
+        scores = once(self.folder / f"scores-{source}-{split}-{_name(back_end)}", script) / "scores.txt"
         trials = read_trials(str(test / "trials"))
-        return evaluate(scores_for(trials, str(folder / "scores.txt")), trials.labels(), Costs()), folder / "scores.txt"
+        return evaluate(scores_for(trials, str(scores)), trials.labels(), Costs()), scores
+
+
+class Ours(Baseline):
+    """The same features and sizes, through our tools."""
+
+    def __init__(self, data: list[Path], work: Path, settings: Settings) -> None:
+        super().__init__(data, work, settings)
+        self.folder = work / f"ours-{_name(settings)}"
+
+    def extractor(self) -> str:
+        frames = self.frames(0, "background")
+        return quoted(once(self.folder / "extractor", f"""
+            train-ubm --num-gauss={self.settings.gauss} {frames} ubm
+            train-ivector --rank={self.settings.rank} ubm {frames} T"""))  # fmt: skip
+
+    def ivectors(self, source: int, name: str) -> str:
+        script = (
+            f"extract-ivectors {self.extractor()}/ubm {self.extractor()}/T {self.frames(source, name)} ark:ivectors.ark"
+        )
+        return f"ark:{quoted(once(self.folder / f'{source}-{name}', script) / 'ivectors.ark')}"
+
+    def back_end_script(
+        self, background: str, enrolled: str, tested: str, enrol: Path, test: Path, back_end: BackEnd
+    ) -> str:
+        utt2spk, shrinkage = quoted(self.data[0] / "background/utt2spk"), f"--shrinkage={back_end.smoothing}"
+        lda = f"train-lda --dim={int(back_end.lda * self.settings.rank)} {shrinkage} ark:centred.ark {utt2spk} lda.mat"
+        return f"""
+            average-vectors {background} mean.vec
+            project-vectors --mean=mean.vec {background} ark:centred.ark
+            {lda if back_end.lda else ""}
+            project="project-vectors --mean=mean.vec --length-norm {"--transform=lda.mat" if back_end.lda else ""}"
+            $project {background} ark:- | train-plda {shrinkage} ark:- {utt2spk} plda
+            $project --spk2utt={quoted(enrol)}/spk2utt {enrolled} ark:models.ark
+            $project {tested} ark:- | score --method=plda --plda=plda ark:models.ark ark:- {quoted(test)}/trials scores.txt"""
 
 
 def main(
@@ -124,23 +167,28 @@ def main(
     require_kaldi()
     sources, folder = [Path(path).absolute() for path in data], Path(work).absolute()
 
-    def measure(settings: Settings) -> tuple[float, Settings, BackEnd]:
-        system = Baseline(sources, folder, settings)
-        eer, back_end = min((system.score(0, "dev", back_end)[0]["eer"], back_end) for back_end in BACK_ENDS)
-        print(f"dev {eer:.2%}  {settings} {back_end}", flush=True)
+    def measure(settings: Settings, kind: type[Baseline] = Baseline) -> tuple[float, Settings, BackEnd]:
+        system = kind(sources, folder, settings)
+        speakers = len(read_keys(str(sources[0] / "background/spk2utt")))
+        # Our LDA refuses more dimensions than the speakers can give.
+        choices = [one for one in BACK_ENDS if kind is Baseline or one.lda * settings.rank < speakers]
+        eer, back_end = min((system.score(0, "dev", back_end)[0]["eer"], back_end) for back_end in choices)
+        print(f"{kind.__name__} dev {eer:.2%}  {settings} {back_end}", flush=True)
         return eer, settings, back_end
 
     best = measure(Settings() if tune else TUNED)
     for change in CHOICES if tune else []:
         best = min(best, measure(best[1]._replace(**change)))
-    system = Baseline(sources, folder, best[1])
-    print(f"Chosen: {best[1]} {best[2]}")
-    for source, split in [(0, "dev"), *((source, "eval") for source in range(len(sources)))]:
-        results, scores = system.score(source, split, best[2])
-        shutil.copy(scores, copy := folder / f"{split}-{source}.txt")
-        print(f"{data[source]} {split}: EER {results['eer']:.2%}, minDCF {results['min_dcf']:.4f}; scores in {copy}")
+    for name, kind, (_, settings, back_end) in ("kaldi", Baseline, best), ("ours", Ours, measure(best[1], Ours)):
+        print(f"Chosen for {name}: {settings} {back_end}")
+        for source, split in [(0, "dev"), *((source, "eval") for source in range(len(sources)))]:
+            results, scores = kind(sources, folder, settings).score(source, split, back_end)
+            shutil.copy(scores, copy := folder / f"{name}-{split}-{source}.txt")
+            print(
+                f"{data[source]} {split}: EER {results['eer']:.2%}, minDCF {results['min_dcf']:.4f}; scores in {copy}"
+            )
 
 
-TUNED = Settings()
+TUNED = Settings(deltas=1, gauss=128, rank=400)
 
 run(main)

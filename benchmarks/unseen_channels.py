@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Prepare the open-speech protocol with evaluation calls through channels that no training role has met.
+"""Prepare the open-speech protocol's eval_enroll and eval_test through channels that no training role has met.
 
 Each evaluation call is made in a simulated room with walls, with the protocol's noise, and is coded by AMR-NB.
-The background and the development set stay as they are. It needs sox with AMR support.
+It needs sox with AMR support.
 
 Usage: benchmarks/unseen_channels.py [options] <librispeech-dir> <audio-dir> <data-dir>
  e.g.: benchmarks/unseen_channels.py --nj=2 LibriSpeech exp/unseen-audio exp/unseen-data
@@ -12,6 +12,7 @@ import itertools
 import subprocess
 import sys
 from pathlib import Path
+from typing import Annotated
 
 from voxfuse.cli import run
 
@@ -20,10 +21,11 @@ from scipy import signal
 
 from voxfuse.arrays import Vector, seeded_by, to_int16
 from voxfuse.io.text import write_lines
+from voxfuse.options import AT_LEAST_ONE
 from voxfuse.simulate.channel import add_noise, coloured_noise, rms
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "local"))
-from calls import RATE, Call, telephone
+from calls import RATE, Call
 from librispeech import Protocol, prepare
 
 _SOUND_SPEED = 343
@@ -44,8 +46,6 @@ def _room(rng: np.random.Generator) -> Vector:
 
 
 def room_and_amr(call: Call) -> tuple[Vector, str]:
-    if not call.part.startswith("eval"):
-        return telephone(call)
     rng = seeded_by(call.key)
     samples = signal.oaconvolve(call.samples, _room(rng))[: len(call.samples)]
     samples = add_noise(samples, coloured_noise(len(samples), rng.uniform(0, 0.9), rng), rng.uniform(15, 35))
@@ -55,8 +55,9 @@ def room_and_amr(call: Call) -> tuple[Vector, str]:
     return np.frombuffer(pcm, np.int16), "amr"
 
 
-def main(corpus: str, audio: str, data: str, *, options: Protocol) -> str:
-    summary = prepare(corpus, audio, data, options, room_and_amr)
+def main(corpus: str, audio: str, data: str, *, nj: Annotated[int, "Processes", AT_LEAST_ONE] = 1) -> str:
+    # A list of no parts, since an empty option means the usual background.
+    summary = prepare(corpus, audio, data, Protocol(train_parts=",", dev_parts="", nj=nj), room_and_amr)
     note = "Open speech: LibriSpeech (Panayotov et al., CC BY 4.0). The evaluation went through simulated rooms and AMR-NB."
     write_lines(f"{data}/description", [note])
     return summary

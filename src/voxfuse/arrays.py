@@ -47,3 +47,16 @@ def unit_length(vectors: Array) -> Array:
 
 def to_int16(samples: Vector) -> Vector:
     return samples if samples.dtype == np.int16 else np.clip(np.rint(samples), -32768, 32767).astype(np.int16)
+
+
+def converted(array: Array, dtype: type) -> Array:
+    """Contiguous, in that type. A value that does not fit becomes infinite, for `all_finite` to find."""
+    if array.dtype == dtype:
+        return np.ascontiguousarray(array)
+    with np.errstate(over="ignore", invalid="ignore"):
+        return array.astype(dtype, order="C")
+
+
+def all_finite(array: Array) -> bool:
+    # One BLAS pass settles it, unless the squares overflow.
+    return math.isfinite(np.vdot(array, array)) or bool(np.isfinite(array).all())

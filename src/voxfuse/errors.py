@@ -1,7 +1,6 @@
 """The one exception that reaches users as a message, without a traceback."""
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from itertools import islice
 
 
@@ -9,13 +8,18 @@ class InputError(Exception):
     """Input that cannot give a right result. The text names the place and the cause."""
 
 
-@contextmanager
-def located(place: str) -> Iterator[None]:
-    """Put `place` in front of any InputError raised inside."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
+class located:
+    """Puts `place` in front of any InputError raised inside a `with` block."""
+
+    def __init__(self, place: str) -> None:
+        self._place = place
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, InputError):
+            raise InputError(f"{self._place}: {error}") from None
 
 
 def and_more(offenders: Collection[str]) -> str:

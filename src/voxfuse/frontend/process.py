@@ -1,5 +1,6 @@
 """From static cepstra to the frames that a model sees: RASTA, deltas, selection and normalisation."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -41,6 +42,12 @@ def _padded(frames: Matrix) -> Matrix:
     return padded
 
 
+@functools.cache
+def _spans(energy: str, delta_order: int, dim: int) -> Matrix:
+    """The columns that are kept of the cepstra, and of each order of deltas."""
+    return np.array([(first, dim) for first in [energy != "keep"] + [energy == "drop"] * delta_order])
+
+
 def _windowed(operation: Callable[[Matrix, int], Matrix], frames: Matrix, window: int) -> Matrix:
     return operation(_padded(frames), window)[:, : frames.shape[1]]
 
@@ -60,7 +67,7 @@ def process(cepstra: Matrix, speech: Vector | None, options: ProcessOptions) -> 
     """The processed speech frames. `speech` has a flag for each frame; None keeps them all."""
     if speech is not None and len(speech) != len(cepstra):
         raise InputError(f"it has {len(cepstra)} frames, but {len(speech)} speech decisions")
-    kept = np.arange(len(cepstra)) if speech is None else np.flatnonzero(speech)
+    kept = np.arange(len(cepstra)) if speech is None else (speech != 0).nonzero()[0]
     if not len(kept):
         return np.zeros((0, 0), np.float32)
     if cepstra.shape[1] < 2 and options.energy != "keep":
@@ -71,8 +78,7 @@ def process(cepstra: Matrix, speech: Vector | None, options: ProcessOptions) -> 
     if options.norm_first:
         _standardise(static, static[kept], options.norm == "cmvn")
     taps = tracks.delta_filters(options.delta_order, options.delta_window)
-    firsts = [options.energy != "keep"] + [options.energy == "drop"] * options.delta_order
-    spans = np.array([(first, cepstra.shape[1]) for first in firsts])
+    spans = _spans(options.energy, options.delta_order, cepstra.shape[1])
     if options.norm == "sliding-cms":
         frames = tracks.filter_frames(static, taps, np.arange(len(cepstra)), spans)
         return _windowed(tracks.subtract_sliding_mean, frames, options.norm_window)[kept]

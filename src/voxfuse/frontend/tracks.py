@@ -60,7 +60,7 @@ def filter_frames(tracks: Matrix, taps: Matrix, frames: Vector, spans: Matrix) -
 
     The end frames repeat outwards. The memory of `tracks` must go on for 16 values past its end.
     """
-    width = int((spans[:, 1] - spans[:, 0]).sum())
+    width = sum(end - start for start, end in spans.tolist())
     output = np.empty(len(frames) * width + LANES, np.float32)
     _filter_frames(tracks, taps, frames, spans, output, taps.shape[1])
     return output[:-LANES].reshape(len(frames), width)

@@ -20,6 +20,7 @@ from voxfuse.errors import InputError
 BINARY = b"\0B"
 MAX_VALUES = 2**30
 _ITEM_BYTES = {"FM": 4, "FV": 4, "DM": 8, "DV": 8, "CM": 1, "CM2": 2, "CM3": 1}
+_SIZES = {"M": struct.Struct("<bibi"), "V": struct.Struct("<bi")}
 _CHUNK = 1 << 26
 
 
@@ -68,15 +69,9 @@ def read_word(stream: BinaryIO, limit: int = 4096) -> bytes:
     return bytes(word)
 
 
-def read_int(stream: BinaryIO) -> int:
-    width, value = struct.unpack("<bi", read_exactly(stream, 5))
-    if width != 4:
-        raise InputError("not Kaldi data: expected a 32-bit size")
-    return value
-
-
 def _read_header(stream: BinaryIO) -> _Header:
-    tag = read_word(stream, limit=8).decode("latin-1")
+    start = stream.read(3)
+    tag = (start + stream.read(1) if start in (b"CM2", b"CM3") else start).decode("latin-1").removesuffix(" ")
     if tag not in _ITEM_BYTES:
         raise InputError(
             f"expected a float matrix or vector, got {f'the type {tag!r}' if tag else 'a truncated entry'}"
@@ -86,7 +81,10 @@ def _read_header(stream: BinaryIO) -> _Header:
         compression = GlobalHeader.read(io.BytesIO(read_exactly(stream, 16)), tag)
         shape: tuple[int, ...] = compression.rows, compression.cols
     else:
-        shape = (read_int(stream), read_int(stream)) if tag[1] == "M" else (read_int(stream),)
+        sizes = _SIZES[tag[1]].unpack(read_exactly(stream, _SIZES[tag[1]].size))
+        if set(sizes[::2]) != {4}:
+            raise InputError("not Kaldi data: expected 32-bit sizes")
+        shape = sizes[1::2]
     values = shape[0] * (shape[1] if len(shape) == 2 else 1)
     if min(shape) < 0 or max(values, *shape) > MAX_VALUES:
         raise InputError(f"the header claims a shape of {shape}; the limit is {MAX_VALUES} values")
@@ -141,12 +139,8 @@ def read_text(stream: BinaryIO, start: bytes = b"") -> Array:
 
 
 def read_object(stream: BinaryIO) -> Array:
-    start = stream.read(1)
-    if start != BINARY[:1]:
-        return read_text(stream, start)
-    if read_exactly(stream, 1) != BINARY[1:]:
-        raise InputError("not Kaldi data: the binary marker is damaged")
-    return read_binary(stream)
+    start = stream.read(2)
+    return read_binary(stream) if start == BINARY else read_text(stream, start)
 
 
 def skip_object(stream: BinaryIO) -> None:

@@ -8,7 +8,7 @@ from typing import BinaryIO, Literal
 
 import numpy as np
 
-from voxfuse.arrays import Array, Matrix
+from voxfuse.arrays import Array, Matrix, all_finite, converted
 from voxfuse.errors import InputError, located
 from voxfuse.io.messages import warn
 from voxfuse.io.objects import read_object, read_word, skip_object
@@ -74,9 +74,7 @@ class _Source:
             return np.zeros((0,) * ndim, self._dtype)
         if array.ndim != ndim:
             raise InputError(f"expected a {self._kind}, got a {'matrix' if array.ndim == 2 else 'vector'}")
-        with np.errstate(over="ignore", invalid="ignore"):
-            array = np.ascontiguousarray(array, self._dtype)
-        if not np.isfinite(array).all():
+        if not all_finite(array := converted(array, self._dtype)):
             raise InputError("it holds NaN or infinity")
         if self._uniform and self._width not in (None, array.shape[-1]):
             raise InputError(f"expected dimension {self._width} as in {self._width_source}, got {array.shape[-1]}")

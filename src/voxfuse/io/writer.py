@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from voxfuse.arrays import Array
+from voxfuse.arrays import Array, all_finite, converted
 from voxfuse.errors import InputError
 from voxfuse.io.objects import write_object
 from voxfuse.io.origin import Origin, write_origin
@@ -31,9 +31,7 @@ class TableWriter:
         self.offsets[key] = self._position
 
     def __setitem__(self, key: str, array: Array) -> None:
-        with np.errstate(over="ignore"):
-            array = np.asarray(array, np.float32)
-        if not np.isfinite(array).all():
+        if not all_finite(array := converted(array, np.float32)):
             raise InputError(f"{key}: the result holds NaN or infinity; the input's values are too large")
         self._write_key(key)
         self._position += write_object(self._stream, array, self._text)

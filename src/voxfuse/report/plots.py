@@ -111,7 +111,7 @@ def bayes_error_plot(systems: Systems, targets: Vector, costs: Costs, title: str
     axes.plot([], [], "--", color="black", gid="best calibration")
     axes.axvline(-costs.threshold, color="#888888", linestyle=":", gid="operating point")
     axes.set(ylim=(0, 1.3), xlim=(-6, 6))
-    _legend(axes, "lower left")
+    _legend(axes, "upper center")
     return figure
 
 
