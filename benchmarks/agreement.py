@@ -41,6 +41,7 @@ def enrolment(folder: Path) -> float:
 
 
 def gmm_scores(folder: Path) -> float:
+    """The worst trial. Rounding can swap a frame's fifth and sixth components, which shows in a short test."""
     trials, scores = read_scores(str(folder / "ours"))
     likes = {
         name: dict(map(str.split, (folder / f"likes/{name}").read_text().splitlines()))

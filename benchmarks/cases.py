@@ -53,7 +53,7 @@ def _scoring(name: str, model: str, feats: str, target: float, shapes: tuple[str
         ours,
         kaldi_scoring(f"../{model}", feats, claims + 100 * bool(cohort)),
         target,
-        (agreement.gmm_scores, 1e-3),
+        (agreement.gmm_scores, 0.01),
         shapes,
     )
 
@@ -101,6 +101,7 @@ CASES = [
               gmm-global-est --update-flags=m --min-gaussian-occupancy=0.5 --remove-low-count-gaussians=false ../2048/ubm acc peer 2> est.log
             done < feats.scp""", 10, (agreement.enrolment, 1e-3), EVERY_LENGTH),
     _scoring("scoring", "2048", "feats.ark", 30, EVERY_LENGTH),
+    Case("glds-expand, tuned peer", "glds-expand ark:lpcc.ark ark:ours", "python_peers.py tuned-glds lpcc.ark peer", 0, (agreement.tables, 1e-4), EVERY_LENGTH),
     Case("glds-expand", "glds-expand ark:lpcc.ark ark:ours", "python_peers.py glds lpcc.ark peer", 20, (agreement.tables, 1e-4), EVERY_LENGTH),
     Case("svm-train, 500 against 2,000", "svm-train scp:negatives.scp scp:positives.scp ark:ours",
          "python_peers.py svm negatives.scp positives.scp peer", 3, (agreement.tables, 0.01), ("3s",),

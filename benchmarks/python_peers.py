@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """The peers that Kaldi lacks, written as a careful numpy or scikit-learn user would write them.
 
-Usage: python_peers.py glds <feats.ark> <vectors.ark>
+Usage: python_peers.py glds|tuned-glds <feats.ark> <vectors.ark>
        python_peers.py svm <background.scp> <targets.scp> <models.ark>
 """
 
@@ -13,7 +13,21 @@ import numpy as np
 
 
 def glds(feats: str, output: str) -> None:
-    """Expands every frame, in blocks that stay in cache."""
+    """Expands each frame into its 9,139 terms, and averages them."""
+    averages = {}
+    for key, frames in kaldiio.load_ark(feats):
+        padded = np.column_stack([np.ones(len(frames), "f"), frames])
+        if not averages:
+            i, j, k = np.array(list(itertools.combinations_with_replacement(range(padded.shape[1]), 3))).T
+        blocks = (padded[start : start + 64] for start in range(0, len(padded), 64))
+        averages[key] = (sum((x[:, i] * x[:, j] * x[:, k]).sum(0, dtype=float) for x in blocks) / len(frames)).astype(
+            "f"
+        )
+    kaldiio.save_ark(output, averages)
+
+
+def tuned_glds(feats: str, output: str) -> None:
+    """Shares each pair's product, and works along time in blocks that stay in cache."""
     averages = {}
     for key, frames in kaldiio.load_ark(feats):
         tracks = np.vstack([np.ones(len(frames), "f"), frames.T])
@@ -44,4 +58,4 @@ def svm(background: str, targets: str, output: str) -> None:
     kaldiio.save_ark(output, models)
 
 
-{"glds": glds, "svm": svm}[sys.argv[1]](*sys.argv[2:])
+{"glds": glds, "tuned-glds": tuned_glds, "svm": svm}[sys.argv[1]](*sys.argv[2:])

@@ -25,8 +25,9 @@ def _repeat(source: str, count: int, prefix: str) -> str:
 def _nist03(folder: Path, times: int) -> None:
     models, tests = 356 * times, 2560 * times
     once(folder, f"""
-        {_repeat("feats.scp", 4 * models, "e")} > enrol.scp; {_repeat("feats.scp", tests, "t")} > tests.scp
-        {_repeat("wav.scp", tests, "t")} > audio.scp; {_repeat("../2048/models.scp", 200, "c")} > cohort.scp
+        process-feats --rasta --vad=ark:../30s/vad.ark ark:../30s/raw.ark ark,scp:speech.ark,speech.scp
+        {_repeat("speech.scp", 4 * models, "e")} > enrol.scp; {_repeat("speech.scp", tests, "t")} > tests.scp
+        {_repeat("../30s/wav.scp", tests, "t")} > audio.scp; {_repeat("../2048/models.scp", 200, "c")} > cohort.scp
         awk 'BEGIN {{ for (m = 0; m < {models}; m++) print "m" m, "e" 4 * m, "e" 4 * m + 1, "e" 4 * m + 2, "e" 4 * m + 3 }}' > four
         awk 'BEGIN {{ for (m = 0; m < {models}; m++) print "m" m, m % 2 ? "f" : "m"; for (c = 0; c < 200; c++) print "c" c, c % 2 ? "f" : "m" }}' > genders
         awk 'BEGIN {{ for (t = 0; t < {tests}; t++) for (c = 0; c < 11; c++) print "m" (t * 31 + 2 * c * 13) % {models}, "t" t }}' > claims
@@ -69,12 +70,13 @@ def _agmm(folder: Path) -> None:
 
 def main(data: str, work_dir: str) -> None:
     work = Path(work_dir).absolute()
-    folder, _ = (workloads.recordings(data, work, shape, hours=3) for shape in ("30s", "30min"))
+    for shape in "30s", "30min":
+        workloads.recordings(data, work, shape, hours=3)
     workloads.models(work, "2048", "feats.ark", 2048)
     print_header("Stage", "Size", "CPU, s", "Wall, s", "MB")
     _agmm(work / "agmm")
     for times in 1, 10:
-        _nist03(folder, times)
+        _nist03(work / "nist03", times)
 
 
 run(main)

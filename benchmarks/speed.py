@@ -9,6 +9,7 @@ Usage: benchmarks/speed.py [options] <data-dir> <work-dir>
 """
 
 import re
+import zlib
 from pathlib import Path
 from typing import Annotated
 
@@ -55,9 +56,9 @@ def main(
     peak, wrong = float((work / "peak").read_text()), []
     print(f"One core multiplies float32 matrices at {peak:.0f} GFLOP/s.\n")
     print_header("Work", "Input", "Ours, s", "MB", "Peer, s", "MB", "Ratio", "Target", "Disagreement")
-    for number, case in enumerate(CASES):
+    for case in CASES:
         for shape in (shape for shape in case.shapes if re.search(only, f"{case.name}, {shape}")):
-            folder = once(folders[shape], case.setup or "true", f"setup{number}")
+            folder = once(folders[shape], case.setup or "true", f"setup-{zlib.crc32(case.setup.encode())}")
             ours = _median(case.ours, folder, keep_blas_settings)
             cells = [case.name, shape, f"{ours.cpu:.2f}", f"{ours.megabytes:.0f}"]
             if peers:

@@ -130,8 +130,9 @@ def _select(
         peak, mass = best[0], np.float32(1)
         for rank in range(1, top):
             mass += math.exp(best[rank] - peak)
+        log_mass = math.log(mass)
         for rank in range(top):
-            best[rank] = (best[rank] - peak) - math.log(mass)
+            best[rank] = (best[rank] - peak) - log_mass
 
 
 class Aligner:
