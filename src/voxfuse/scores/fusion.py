@@ -25,7 +25,7 @@ class FusionOptions:
     p_target: Annotated[float, "Weight of the target trials in training", PROBABILITY] = 0.5
     regularisation: Annotated[
         float, "L2 penalty on the weights of standardised inputs, divided by the trials of the smaller class", POSITIVE
-    ] = 0.1
+    ] = 3
 
 
 def weighted_sum(scores: Matrix, weights: Vector) -> Vector:

@@ -13,7 +13,8 @@ from voxfuse.svm.solver import solve
 from voxfuse.vectors.projection import Projection
 
 MAX_BACKGROUND = 50_000  # The Gram matrix is then 10 GB.
-_BATCH_VALUES = 2**22
+_BATCH_VALUES = 2**21
+_SPARE_ROWS = 16
 Cost = Annotated[float, "Cost C of a margin violation", Range(1e-12, 1e12)]
 
 
@@ -41,11 +42,12 @@ class BackgroundSvm:
         if (count := len(background)) > MAX_BACKGROUND:
             raise InputError(f"the background has {count} vectors; the limit is {MAX_BACKGROUND}")
         self._options, self._projection = options, Projection(scale, nuisance)
-        self._scale = 1 if scale is None else scale
+        self._scale = np.float32(1) if scale is None else scale
         # The solution ignores a shift, and float32 is far more exact without the common mean.
-        self._centre = background.mean(0, dtype=float).astype(np.float32)
+        self._centre = np.full(count, 1 / count, np.float32) @ background
         self._background = self._to_kernel_space(background)
-        self._gram = self._background @ self._background.T
+        self._gram = np.zeros((count + _SPARE_ROWS,) * 2, np.float32)
+        np.matmul(self._background, self._background.T, out=self._gram[:count, :count])
 
     def _to_kernel_space(self, vectors: Matrix) -> Matrix:
         vectors -= self._centre
@@ -54,7 +56,7 @@ class BackgroundSvm:
     def _solve(self, target: Target, own: Matrix, cross: Matrix) -> tuple[Vector, float]:
         count, size = len(self._background), len(self._background) + len(own)
         if size > len(self._gram):  # The speaker's examples take spare rows after the background's.
-            self._gram = np.pad(self._gram, (0, size + 15 - len(self._gram)))
+            self._gram = np.pad(self._gram, (0, size + _SPARE_ROWS - len(self._gram)))
         gram = self._gram
         gram[count:size, :count], gram[:count, count:size], gram[count:size, count:size] = (cross, cross.T, own @ own.T)
         rows = np.arange(len(gram))
