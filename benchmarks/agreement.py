@@ -52,11 +52,10 @@ def gmm_scores(folder: Path) -> float:
     ).max()
 
 
-def similarities(folder: Path) -> float:
-    """Two extractors start at random, so only the recordings' likeness to each other can agree."""
-    cosines = [(unit := unit_length(np.array(vectors))) @ unit.T for vectors in zip(*_pairs(folder), strict=True)]
-    others = np.triu_indices(len(cosines[0]), 1)
-    return 1 - np.corrcoef(cosines[0][others], cosines[1][others])[0, 1] if len(others[0]) > 100 else 0
+def ivectors(folder: Path) -> float:
+    """Kaldi's first dimension carries the UBM's means, and it prunes the posteriors."""
+    ours, peer = (np.array(vectors) for vectors in zip(*_pairs(folder), strict=True))
+    return np.linalg.norm(ours - peer[:, 1:]) / np.linalg.norm(ours)
 
 
 def eer(folder: Path) -> float:

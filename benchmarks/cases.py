@@ -115,8 +115,9 @@ CASES = [
                ivector-extractor-est --num-threads=1 extractor acc extractor
              done""", 5, shapes=("30s", "3s")),
     Case("i-vector extraction", "extract-ivectors ../512/ubm ../30s/T ark:feats.ark ark:ours",
-         f"{_POSTERIORS}; ivector-extract --num-threads=1 ../30s/extractor ark:feats.ark ark,s,cs:post ark:peer",
-         5, (agreement.similarities, 0.5), EVERY_LENGTH),
+         f"{_POSTERIORS}; ivector-extract --num-threads=1 same ark:feats.ark ark,s,cs:post ark:peer",
+         5, (agreement.ivectors, 0.3), EVERY_LENGTH,
+         "to_kaldi_extractor.py ../512/ubm ../30s/T | ivector-extractor-copy - same"),
     Case("evaluate", f"evaluate --json {_SCORES}/a.txt {_SCORES}/all.trials > ours",
          f"""awk 'NR == FNR {{ label[$1 " " $2] = $3; next }} {{ print $3, label[$1 " " $2] }}' {_SCORES}/all.trials {_SCORES}/a.txt |
              compute-eer - > peer""", 2, (agreement.eer, 0.01)),
