@@ -26,7 +26,7 @@ def main(ubm_file: str, extractor: str) -> None:
     out.write(b"<SigmaInv>")
     for variance in ubm.variances:
         write_object(out, np.diag(1 / variance)[np.tril_indices(ubm.dim)], text=True)
-    out.write(f"<IvectorOffset> {_OFFSET} </IvectorExtractor>".encode())
+    out.write(f"<IvectorOffset> {_OFFSET} </IvectorExtractor>\n".encode())
 
 
 run(main)
