@@ -22,7 +22,7 @@ def seeded_by(key: str) -> "np.random.Generator":
     return np.random.default_rng(int.from_bytes(hashlib.blake2b(key.encode(), digest_size=16).digest()))
 
 
-def address(array: Array) -> int:
+def address(array: Any) -> int:
     # The buffer protocol is much quicker than `ctypes.data`, but serves only writable memory.
     return addressof(c_char.from_buffer(array)) if array.flags.writeable and array.size else array.ctypes.data
 

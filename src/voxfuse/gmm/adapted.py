@@ -79,13 +79,13 @@ def _add_ratios(
 ) -> None:  # fmt: skip
     """Add to `sums` the ratios of the 16 models in each of `blocks`. `table` is (blocks, components, row, 16)."""
     # A counting sort by component, so that each component's rows of the table are read once.
-    for component in range(len(starts)):
-        starts[component] = 0
+    for n in range(len(starts)):
+        starts[n] = 0
     for t in range(len(rows)):
         for rank in range(top):
             starts[components[t, rank] + 1] += 1
-    for component in range(1, len(starts)):
-        starts[component] += starts[component - 1]
+    for n in range(1, len(starts)):
+        starts[n] += starts[n - 1]
     for t in range(len(rows)):
         for rank in range(top):
             order[starts[components[t, rank]]] = t * top + rank
