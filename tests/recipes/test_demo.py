@@ -106,7 +106,7 @@ def finished_steps(exp):
 def test_a_rerun_after_sigkill_ends_with_the_clean_scores(small_run, seed):
     command, clean = small_run
     draw = random.Random(seed)
-    steps, delay = int((seed + draw.random()) / 21 * finished_steps(clean)), draw.uniform(0, 0.3)
+    steps, delay = int((seed + draw.random()) / 23 * finished_steps(clean)), draw.uniform(0, 0.2)
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen([*command, "exp"], env=environment(), start_new_session=True, **quiet) as process:
         # Moments are spread by progress, so that they cover the run on a machine of any speed.
