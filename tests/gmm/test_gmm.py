@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 
 import naive
 from support import random_gmm, sample
+from voxfuse.gmm import bank as banks
 from voxfuse.gmm.adaptation import MapOptions, map_adapt
-from voxfuse.gmm.adapted import ModelBank
+from voxfuse.gmm.adapted import differences, log_likelihood_ratio
+from voxfuse.gmm.bank import ModelBank
 from voxfuse.gmm.mapping import FeatureMapper
 from voxfuse.gmm.model import DiagGmm, pack_model
 from voxfuse.gmm.posteriors import Aligner
@@ -51,11 +53,36 @@ def test_top_scores_equal_the_equations(problem, top, variances):
     bank = ModelBank(ubm, len(models), variances)
     for slot, model in enumerate(models):
         bank[slot] = pack_model(model, not variances)
-    slots = rng.permutation(len(models))
-    found = bank.log_likelihood_ratios(Aligner(ubm).select(frames, top, variances), slots) / len(frames)
-    np.testing.assert_allclose(
-        found, [naive.top_score(ubm, models[slot], frames, top) for slot in slots], rtol=1e-4, atol=1e-4
-    )
+    slots, selection = rng.permutation(len(models)), Aligner(ubm).select(frames, top, variances)
+    [together] = bank.log_likelihood_ratios([selection], [slots])
+    rows = [differences(ubm, pack_model(models[slot], not variances), variances) for slot in slots]
+    expected = [naive.top_score(ubm, models[slot], frames, top) for slot in slots]
+    for found in together, np.array([log_likelihood_ratio(selection, model) for model in rows]):
+        np.testing.assert_allclose(found / len(frames), expected, rtol=1e-4, atol=1e-4)
+
+
+def test_recordings_that_share_a_pass_keep_their_own_scores(rng, monkeypatch):
+    monkeypatch.setattr(banks, "_SCRATCH_VALUES", 20000)  # Passes of 82 to 248 frames.
+    ubm = random_gmm(rng, 70, 9, 0.7)
+    models = [replace(ubm, means=ubm.means + rng.normal(0, 0.3, ubm.means.shape)) for _ in range(40)]
+    bank = ModelBank(ubm, len(models), squares=False)
+    for slot, model in enumerate(models):
+        bank[slot] = pack_model(model, means_only=True)
+    recordings = [sample(rng, ubm, count) for count in (1, 30, 700, 17, 40, 5, 300, 2)]
+    slots = [np.array(wanted) for wanted in ([39, 0], [1, 33], [2, 35], [3, 34], [20], [21], [5, 17, 36], [4, 32])]
+    found = bank.log_likelihood_ratios([Aligner(ubm).select(frames, 5) for frames in recordings], slots)
+    for frames, wanted, own in zip(recordings, slots, found, strict=True):
+        expected = [naive.top_score(ubm, models[slot], frames, 5) for slot in wanted]
+        np.testing.assert_allclose(own / len(frames), expected, atol=1e-4)
+
+
+@given(problems(), st.sampled_from([1, 8, 9, 64]))
+def test_the_top_components_are_the_likeliest_even_with_ties(problem, top):
+    _, gmm, frames = problem
+    gmm = DiagGmm(*(np.repeat(array, 3, axis=0) for array in (gmm.weights / 3, gmm.means, gmm.variances)))
+    chosen, likelihoods = Aligner(gmm).select(frames, top).components, naive.component_log_likelihoods(gmm, frames)
+    assert all(len(set(row)) == len(row) for row in chosen.tolist())
+    np.testing.assert_allclose(np.take_along_axis(likelihoods, chosen, 1), -np.sort(-likelihoods)[:, :top], atol=1e-3)
 
 
 def test_em_never_lowers_the_likelihood_and_finds_the_mixture(rng):

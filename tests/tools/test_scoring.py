@@ -116,7 +116,10 @@ def test_models_that_do_not_fit_in_memory_take_turns(rng, monkeypatch):
     monkeypatch.setattr(matching, "_BATCH_TESTS", 40)
     models, tests = rng.normal(size=(60, 5)), rng.normal(size=(100, 5))
     backend = backends.InnerProduct(np.asarray, np.asarray, models[0], len(models))
-    requests = [(str(n), test, np.append(rng.permutation(55)[: n % 4], 59)) for n, test in enumerate(tests)]
+    requests = [
+        (str(n), test, np.append(rng.permutation(40)[: n % 4], range(40 + n % 2, 60, 2)))
+        for n, test in enumerate(tests)
+    ]
     matches = list(matching.Matcher(backend, lambda number: ("", models[number]), 60)(requests))
     assert len(matches) == 100
     for match in matches:

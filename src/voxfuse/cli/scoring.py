@@ -48,7 +48,7 @@ class ScoringOptions:
 
 def _gmm_backend(options: ScoringOptions, ubm: DiagGmm, examples: list[Array], count: int) -> backends.Backend:
     if options.method == "agmm":
-        return backends.AugmentedGmm(ubm, options.top, count)
+        return backends.AugmentedGmm(ubm, options.top)
     if options.method == "gmm-linear":
         aligner = Aligner(ubm)
         return backends.InnerProduct(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from voxfuse.arrays import Matrix
-from voxfuse.gmm.adapted import ModelBank
+from voxfuse.gmm.bank import ModelBank
 from voxfuse.gmm.model import DiagGmm, unpack_model
 from voxfuse.gmm.posteriors import Aligner
 
@@ -26,7 +26,7 @@ class FeatureMapper:
     def __call__(self, frames: Matrix) -> tuple[Matrix, int]:
         """The mapped frames, and the index of the channel that was chosen."""
         selection = self._root.select(frames, _TOP, squares=True)
-        channel = int(np.argmax(self._bank.log_likelihood_ratios(selection, np.arange(len(self._channels)))))
+        channel = int(np.argmax(self._bank.log_likelihood_ratios([selection], [np.arange(len(self._channels))])[0]))
         aligner, scales, offsets = self._channels[channel]
         best = aligner.select(frames, top=1).components[:, 0]
         return frames * scales.take(best, axis=0) + offsets.take(best, axis=0), channel

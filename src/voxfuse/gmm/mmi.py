@@ -4,7 +4,8 @@ import numpy as np
 
 from voxfuse.arrays import Matrix, Vector, softmax
 from voxfuse.gmm.adaptation import mmi_means
-from voxfuse.gmm.adapted import ModelBank, adapted_stats, differences
+from voxfuse.gmm.adapted import adapted_stats, differences
+from voxfuse.gmm.bank import ModelBank
 from voxfuse.gmm.posteriors import Aligner, Stats
 
 _NEGLIGIBLE_POSTERIOR = 1e-9
@@ -35,7 +36,7 @@ class MmiAccumulator:
     def add(self, frames: Matrix, owner: int) -> float:
         """Add a recording, and return the log posterior of its own speaker."""
         selection = self._aligner.select(frames, self._top)
-        ratios = self._bank.log_likelihood_ratios(selection, np.arange(len(self._means)))
+        [ratios] = self._bank.log_likelihood_ratios([selection], [np.arange(len(self._means))])
         posteriors = softmax(np.where(rivals(self._people, owner), self._scale * ratios, -np.inf))
         for speaker, model in self._models.items():
             if speaker == owner or posteriors[speaker] > _NEGLIGIBLE_POSTERIOR:

@@ -54,19 +54,23 @@ class DiagGmm:
             raise InputError(f"the features have {frames.shape[1]} dimensions, but the GMM has {self.dim}")
 
 
+def num_terms(dim: int, squares: bool) -> int:
+    """Columns of [o, 1, o²], or of [o, 1]."""
+    return 2 * dim + 1 if squares else dim + 1
+
+
 def row_width(dim: int, squares: bool) -> int:
     """Columns of an expanded frame, padded to whole lanes."""
-    return round_up(2 * dim + 1 if squares else dim + 1, LANES)
+    return round_up(num_terms(dim, squares), LANES)
 
 
-def expand(frames: Matrix, squares: bool) -> Matrix:
-    """Rows [o, 1] or [o, 1, o²] in float32, zero-padded to `row_width`."""
+def expand(frames: Matrix, spare: int) -> Matrix:
+    """Rows [o, 1, o²] in float32, zero-padded to `row_width`, and then `spare` rows of zeros."""
     count, dim = frames.shape
-    rows = aligned_zeros(count, row_width(dim, squares))
-    rows[:, :dim] = frames
-    rows[:, dim] = 1
-    if squares:
-        np.square(frames, out=rows[:, dim + 1 : 2 * dim + 1])
+    rows = aligned_zeros(count + spare, row_width(dim, squares=True))
+    rows[:count, :dim] = frames
+    rows[:count, dim] = 1
+    rows[:count, dim + 1 : 2 * dim + 1] = np.square(frames)
     return rows
 
 

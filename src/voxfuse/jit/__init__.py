@@ -21,6 +21,7 @@ _Params = ParamSpec("_Params")
 _Result = TypeVar("_Result")
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
+_FLOATS = float, np.floating
 HELPERS: list[Callable[..., Any]] = []
 
 
@@ -40,22 +41,20 @@ def kernel(function: Callable[_Params, _Result]) -> Callable[_Params, _Result]:
         signature: list[Any] = []
         flat: list[Any] = []
         for argument, is_constant in zip(arguments, constant, strict=True):
-            if is_constant:
-                signature.append(int(argument))
-            elif isinstance(argument, np.ndarray):
-                if not argument.flags.c_contiguous:
-                    raise TypeError(f"{function.__name__} needs C-contiguous arrays")
+            if type(argument) is np.ndarray:
                 signature.append((argument.dtype, argument.ndim))
-                flat += (address(argument), *argument.shape)
+                flat.append(address(argument))
+                flat += argument.shape
+            elif is_constant:
+                signature.append(int(argument))
             else:
-                signature.append("float64" if isinstance(argument, float | np.floating) else "int64")
+                signature.append("float64" if isinstance(argument, _FLOATS) else "int64")
                 flat.append(argument)
-        key = tuple(signature)
-        if key not in loaded:
+        if not (compiled := loaded.get(key := tuple(signature))):
             from voxfuse.jit.cache import load
 
-            loaded[key] = load(function, key)
-        return loaded[key](*flat)
+            compiled = loaded[key] = load(function, key)
+        return compiled(*flat)
 
     return cast(Callable[_Params, _Result], call)
 

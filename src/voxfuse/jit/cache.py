@@ -28,14 +28,14 @@ _llvm_lock = threading.Lock()
 
 
 @functools.cache
-def _host() -> tuple[str, str]:
+def host_cpu() -> tuple[str, str]:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
 
 
 def host_machine() -> Any:
-    cpu, features = _host()
+    cpu, features = host_cpu()
     target = llvm.Target.from_triple(llvm.get_process_triple())
     return target.create_target_machine(cpu=cpu, features=features, opt=3, jit=True)
 
@@ -48,7 +48,7 @@ def _folders() -> list[Path]:
 
 
 def _file_name(function: Callable[..., Any], signature: tuple[Any, ...]) -> str:
-    identity = hashlib.sha256(repr((signature, _host(), llvmlite.__version__)).encode())
+    identity = hashlib.sha256(repr((signature, host_cpu(), llvmlite.__version__)).encode())
     for source in [Path(function.__code__.co_filename), *sorted(Path(__file__).parent.glob("*.py"))]:
         identity.update(source.read_bytes())
     return f"{function.__name__}.{identity.hexdigest()[:24]}.kernel"

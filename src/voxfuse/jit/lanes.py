@@ -18,8 +18,18 @@ def load(row: Any, start: int) -> Lanes:
     return row[start : start + LANES].copy()
 
 
+def wide_lanes() -> int:
+    """How many lanes four vector registers hold on the CPU at hand, or 16 if that is fewer than 64."""
+    return 4 * LANES
+
+
+def load_wide(row: Any, start: int) -> Lanes:
+    """`wide_lanes()` values, for arithmetic and `store` alone."""
+    return row[start : start + wide_lanes()].copy()
+
+
 def store(row: Any, start: int, values: Lanes) -> None:
-    row[start : start + LANES] = values
+    row[start : start + len(values)] = values
 
 
 def fill(value: Any) -> Lanes:

@@ -10,21 +10,23 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from voxfuse.jit import lanes
+from voxfuse.jit.cache import host_cpu
 from voxfuse.jit.lanes import LANES
 
 _FAST = ("contract", "reassoc", "nsz")
+_WIDE = 4 * LANES if "+avx512f" in host_cpu()[1].split(",") else LANES
 
 
 class LanesType(types.Type):  # type: ignore[misc]
-    def __init__(self, element: Any) -> None:
-        self.element = element
-        super().__init__(f"Lanes({element})")
+    def __init__(self, element: Any, count: int = LANES) -> None:
+        self.element, self.count = element, count
+        super().__init__(f"Lanes({count} x {element})")
 
 
 @register_model(LanesType)
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: LanesType) -> None:
-        super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.element).get_value_type(), LANES))
+        super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.element).get_value_type(), kind.count))
 
 
 class _Call:
@@ -42,12 +44,12 @@ class _Call:
         scalar = self.context.cast(self.builder, self.values[index], self.kinds[index], kind.element)
         blank = self.context.get_value_type(kind)(ir.Undefined)
         first = self.builder.insert_element(blank, scalar, ir.IntType(32)(0))
-        return self.builder.shuffle_vector(first, blank, ir.VectorType(ir.IntType(32), LANES)(None))
+        return self.builder.shuffle_vector(first, blank, ir.VectorType(ir.IntType(32), kind.count)(None))
 
-    def address(self, array: int, offset: Any) -> Any:
+    def address(self, array: int, offset: Any, count: int = LANES) -> Any:
         """The address of the lanes that start `offset` elements into an argument."""
         data = self.context.make_array(self.kinds[array])(self.context, self.builder, self.values[array]).data
-        pointee = self.context.get_value_type(LanesType(self.kinds[array].dtype))
+        pointee = self.context.get_value_type(LanesType(self.kinds[array].dtype, count))
         return self.builder.bitcast(self.builder.gep(data, [offset]), pointee.as_pointer())
 
     def intrinsic(self, name: str, *arguments: Any, flags: tuple[str, ...] = _FAST) -> Any:
@@ -89,8 +91,12 @@ def _comparison(symbol: str, function: Any) -> None:
     )
 
 
+def _load(call: _Call) -> Any:
+    return call.builder.load(call.address(0, call.values[1], call.result.count), align=4)
+
+
 def _store(call: _Call) -> Any:
-    call.builder.store(call.values[2], call.address(0, call.values[1]), align=4)
+    call.builder.store(call.values[2], call.address(0, call.values[1], call.kinds[2].count), align=4)
     return call.context.get_dummy_value()
 
 
@@ -123,9 +129,9 @@ _arithmetic("fdiv", operator.truediv, operator.itruediv)
 _comparison(">", operator.gt)
 _comparison(">=", operator.ge)
 _comparison("<", operator.lt)
-_define(
-    lanes.load, lambda row, start: LanesType(row.dtype), lambda c: c.builder.load(c.address(0, c.values[1]), align=4)
-)
+_define(lanes.load, lambda row, start: LanesType(row.dtype), _load)
+_define(lanes.load_wide, lambda row, start: LanesType(row.dtype, _WIDE), _load)
+_define(lanes.wide_lanes, lambda: types.int64, lambda c: ir.IntType(64)(_WIDE))
 _define(lanes.store, lambda row, start, values: types.none if values.element == row.dtype else None, _store)
 _define(lanes.fill, lambda value: LanesType(value), lambda c: c.lanes(0, c.result))
 _define(

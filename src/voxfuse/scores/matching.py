@@ -1,6 +1,7 @@
 """Scoring a stream of tests against any number of models, in memory that grows with neither.
 
-Tests are prepared in batches. The models that a batch wants then pass through the back end's slots.
+Tests are prepared in batches. Models that much of a batch wants, such as a cohort, are scored together in the
+back end's slots, where they stay for the next batch. The others are read and scored one at a time.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -10,10 +11,11 @@ import numpy as np
 
 from voxfuse.arrays import Array, Vector
 from voxfuse.errors import located
-from voxfuse.scores.backends import Backend
+from voxfuse.scores.backends import Backend, BankedBackend
 
 _BATCH_BYTES = 40 << 20
-_BATCH_TESTS = 1024
+_BATCH_TESTS = 2048
+_POPULAR_SHARE = 1 / 8
 
 
 class Match(NamedTuple):
@@ -29,32 +31,44 @@ class Matcher:
         self._backend, self._model, self._count = backend, model, count
         self._resident: list[int] = []  # The model in each slot.
 
-    def _load(self, models: list[int]) -> None:
-        if models != self._resident:
+    def _load(self, backend: BankedBackend, models: list[int]) -> None:
+        if set(models) != set(self._resident):
             for slot, number in enumerate(models):
                 name, model = self._model(number)
                 with located(f"model {name}"):
-                    self._backend.load(slot, model)
+                    backend.load(slot, model)
             self._resident = models
 
+    def _score_resident(self, backend: BankedBackend, batch: list[tuple[Match, Any]]) -> None:
+        slot_of = np.full(self._count, -1)
+        slot_of[self._resident] = np.arange(len(self._resident))
+        work = [(match, test, rows) for match, test in batch if len(rows := (slot_of[match.models] >= 0).nonzero()[0])]
+        results = backend.score_slots([test for _, test, _ in work], [slot_of[m.models[rows]] for m, _, rows in work])
+        for (match, _, rows), scores in zip(work, results, strict=True):
+            match.scores[rows] = scores
+
+    def _score_singly(self, chosen: Vector, batch: list[tuple[Match, Any]]) -> None:
+        claims: dict[int, list[tuple[Match, Any, int]]] = {}
+        for match, test in batch:
+            for row in chosen[match.models].nonzero()[0].tolist():
+                claims.setdefault(int(match.models[row]), []).append((match, test, row))
+        for number, own in sorted(claims.items()):
+            name, model = self._model(number)
+            with located(f"model {name}"):
+                scores = self._backend.score(model, [test for _, test, _ in own])
+            for (match, _, row), score in zip(own, scores, strict=True):
+                match.scores[row] = score
+
     def _score(self, batch: list[tuple[Match, Any]]) -> None:
-        capacity, wanted = self._backend.capacity, np.arange(self._count)
-        if self._count > capacity:
-            # The most wanted first, which puts a cohort in neighbouring slots.
-            demand = np.bincount(np.concatenate([match.models for match, _ in batch]))
-            wanted = np.argsort(-demand, kind="stable")[: np.count_nonzero(demand)]
-        for start in range(0, len(wanted), capacity):
-            self._load(wanted[start : start + capacity].tolist())
-            slot_of = np.full(self._count, -1)
-            slot_of[self._resident] = np.arange(len(self._resident))
-            work = [
-                (match, test, rows) for match, test in batch if len(rows := np.flatnonzero(slot_of[match.models] >= 0))
-            ]
-            results = self._backend.score(
-                [test for _, test, _ in work], [slot_of[m.models[rows]] for m, _, rows in work]
-            )
-            for (match, _, rows), scores in zip(work, results, strict=True):
-                match.scores[rows] = scores
+        demand = np.bincount(np.concatenate([match.models for match, _ in batch]))
+        if isinstance(backend := self._backend, BankedBackend):
+            # The most wanted first, which puts each gender's cohort in neighbouring slots.
+            popular = np.argsort(-demand, kind="stable")[: np.count_nonzero(demand > _POPULAR_SHARE * len(batch))]
+            for start in range(0, len(popular), backend.capacity):
+                self._load(backend, popular[start : start + backend.capacity].tolist())
+                self._score_resident(backend, batch)
+            demand[popular] = 0
+        self._score_singly(demand > 0, batch)
 
     def __call__(self, requests: Iterable[tuple[str, Array, Vector]]) -> Iterator[Match]:
         """Each request is a key, its test, and the numbers of the models to score it against."""
