@@ -28,9 +28,11 @@ a = numpy.ones((2000, 2000), "f")
 print(16 / min(timeit.repeat(lambda: a @ a, timer=time.process_time, number=1, repeat=10)))' > peak"""
 
 
-def _median(script: str, folder: Path, keep_blas_settings: bool) -> Cost:
-    costs = [shell(script, folder, keep_blas_settings)]
-    costs += [shell(script, folder, keep_blas_settings) for _ in range(2 * (costs[0].cpu < _LONG_RUN))]
+def _median(script: str, folder: Path, output: str, keep_blas_settings: bool) -> Cost:
+    costs: list[Cost] = []
+    while not costs or (len(costs) < 3 and costs[0].cpu < _LONG_RUN):
+        (folder / output).unlink(missing_ok=True)  # Or the run would pay for freeing the last one's.
+        costs.append(shell(script, folder, keep_blas_settings))
     return sorted(costs)[len(costs) // 2]
 
 
@@ -59,10 +61,13 @@ def main(
     for case in CASES:
         for shape in (shape for shape in case.shapes if re.search(only, f"{case.name}, {shape}")):
             folder = once(folders[shape], case.setup or "true", f"setup-{zlib.crc32(case.setup.encode())}")
-            ours = _median(case.ours, folder, keep_blas_settings)
+            ours = _median(case.ours, folder, "ours", keep_blas_settings)
             cells = [case.name, shape, f"{ours.cpu:.2f}", f"{ours.megabytes:.0f}"]
             if peers:
-                peer, error = _median(case.peer, folder, keep_blas_settings), case.check and case.check[0](folder)
+                peer, error = (
+                    _median(case.peer, folder, "peer", keep_blas_settings),
+                    case.check and case.check[0](folder),
+                )
                 target = f"{case.target:g}" if case.target and shape != "one" else ""
                 cells += [f"{peer.cpu:.2f}", f"{peer.megabytes:.0f}", f"{peer.cpu / ours.cpu:.3g}", target]
                 cells.append("" if error is None else f"{error:.0e}")

@@ -23,16 +23,18 @@ def seeded_by(key: str) -> "np.random.Generator":
 
 
 def address(array: Any) -> int:
-    # The buffer protocol is much quicker than `ctypes.data`, but serves only writable memory.
-    return addressof(c_char.from_buffer(array)) if array.flags.writeable and array.size else array.ctypes.data
+    try:  # The buffer protocol is much quicker than `ctypes.data`, but serves only writable memory.
+        return addressof(c_char.from_buffer(array))
+    except (TypeError, ValueError):
+        if not array.flags.c_contiguous:
+            raise TypeError("a kernel needs C-contiguous arrays") from None
+        return array.ctypes.data
 
 
 def aligned_zeros(*shape: int, dtype: type = np.float32) -> Array:
     """Zeros that start on a cache line; a vector load that straddles two lines costs double."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    raw = np.zeros(size + 64, np.uint8)
-    start = -address(raw) % 64
-    return raw[start : start + size].view(dtype).reshape(shape)
+    raw = np.zeros(math.prod(shape) + 16, dtype)
+    return np.ndarray(shape, dtype, raw, -address(raw) % 64)
 
 
 def softmax(values: Array, axis: int = -1) -> Array:

@@ -1,5 +1,6 @@
 """What every tool shares: options, logging, progress, thread limits and the exit status."""
 
+import gc
 import os
 import signal
 import sys
@@ -17,6 +18,9 @@ __all__ = ["log", "progress", "run", "warn"]
 # Launchers only reserve cores, and BLAS would take the whole machine. It reads these as numpy loads.
 for _variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
     os.environ[_variable] = "1"
+
+# Importing makes many objects and little garbage, and searching for it would take a tenth of a tool's start.
+gc.set_threshold(100_000)
 
 # Freeing one large block makes glibc keep memory of that size for reuse. Otherwise each recording's arrays
 # would come fresh from the system, and their page faults cost as much as a front end's arithmetic.

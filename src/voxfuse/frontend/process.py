@@ -1,16 +1,13 @@
 """From static cepstra to the frames that a model sees: RASTA, deltas, selection and normalisation."""
 
-import functools
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import numpy as np
 
-from voxfuse.arrays import Matrix, Vector, aligned_zeros, round_up
+from voxfuse.arrays import Matrix, Vector
 from voxfuse.errors import InputError
 from voxfuse.frontend import tracks
-from voxfuse.jit.lanes import LANES
 from voxfuse.options import Range
 
 _MIN_DEVIATION = 1e-5
@@ -35,23 +32,6 @@ class ProcessOptions:
             raise InputError("--norm-first needs --norm=cms or --norm=cmvn")
 
 
-def _padded(frames: Matrix) -> Matrix:
-    """A copy in whole lanes, with a spare row of memory after it."""
-    padded = aligned_zeros(len(frames) + 1, round_up(frames.shape[1], LANES))[:-1]
-    padded[:, : frames.shape[1]] = frames
-    return padded
-
-
-@functools.cache
-def _spans(energy: str, delta_order: int, dim: int) -> Matrix:
-    """The columns that are kept of the cepstra, and of each order of deltas."""
-    return np.array([(first, dim) for first in [energy != "keep"] + [energy == "drop"] * delta_order])
-
-
-def _windowed(operation: Callable[[Matrix, int], Matrix], frames: Matrix, window: int) -> Matrix:
-    return operation(_padded(frames), window)[:, : frames.shape[1]]
-
-
 def _standardise(frames: Matrix, speech: Matrix, variance: bool) -> None:
     """In place, by the moments of `speech`, which may be `frames` itself."""
     weights = np.full(len(speech), 1 / len(speech), np.float32)  # A product sums much faster than mean(axis=0).
@@ -72,19 +52,18 @@ def process(cepstra: Matrix, speech: Vector | None, options: ProcessOptions) -> 
         return np.zeros((0, 0), np.float32)
     if cepstra.shape[1] < 2 and options.energy != "keep":
         raise InputError("it has only column 0, which needs --energy=keep")
-    static = _padded(cepstra)
+    static = tracks.padded(cepstra)
     if options.rasta:
         tracks.rasta(static)
     if options.norm_first:
         _standardise(static, static[kept], options.norm == "cmvn")
-    taps = tracks.delta_filters(options.delta_order, options.delta_window)
-    spans = _spans(options.energy, options.delta_order, cepstra.shape[1])
+    firsts = options.energy != "keep", options.energy == "drop"
+    wanted = np.arange(len(cepstra)) if options.norm == "sliding-cms" else kept
+    frames = tracks.filter_frames(static, wanted, cepstra.shape[1], firsts, options.delta_order, options.delta_window)
     if options.norm == "sliding-cms":
-        frames = tracks.filter_frames(static, taps, np.arange(len(cepstra)), spans)
-        return _windowed(tracks.subtract_sliding_mean, frames, options.norm_window)[kept]
-    frames = tracks.filter_frames(static, taps, kept, spans)
+        return tracks.subtract_sliding_mean(frames, options.norm_window, kept)
     if options.norm == "warp":  # Ranks do not change with the mean, so this covers mean subtraction too.
-        return _windowed(tracks.warp, frames, options.norm_window)
+        return tracks.warp(frames, options.norm_window)
     if options.norm != "none" and not options.norm_first:
         _standardise(frames, frames, options.norm == "cmvn")
     return frames

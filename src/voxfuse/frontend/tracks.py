@@ -1,14 +1,24 @@
-"""Operations along time on each cepstral track. The kernels take rows padded to whole lanes."""
+"""Operations along time on each cepstral track.
+
+The kernels read whole lanes, so their input comes from `padded`, or from another function here.
+"""
 
 import functools
 
 import numpy as np
 
-from voxfuse.arrays import Matrix, Vector
+from voxfuse.arrays import Matrix, Vector, aligned_zeros, round_up
 from voxfuse.jit import Constant, kernel
 from voxfuse.jit.lanes import LANES, fill, load, store, where
 
 RASTA_POLE = 0.98
+
+
+def padded(frames: Matrix) -> Matrix:
+    """A copy in whole lanes, with a spare row of memory after it."""
+    rows = aligned_zeros(len(frames) + 1, round_up(frames.shape[1], LANES))[:-1]
+    rows[:, : frames.shape[1]] = frames
+    return rows
 
 
 @kernel
@@ -32,7 +42,7 @@ def rasta(tracks: Matrix) -> None:
 
 
 @functools.cache
-def delta_filters(order: int, window: int) -> Matrix:
+def _delta_filters(order: int, window: int) -> Matrix:
     """One row of taps for each order from 0: regression over ±window frames, applied repeatedly."""
     slope = np.arange(-window, window + 1)
     taps = [np.ones(1)]
@@ -41,51 +51,64 @@ def delta_filters(order: int, window: int) -> Matrix:
     return np.array([np.pad(row, (order - n) * window) for n, row in enumerate(taps)], np.float32)
 
 
+def _rows(count: int, width: int) -> Matrix:
+    """Rows that a kernel fills in order by whole lanes: each store's excess is overwritten by the next."""
+    return np.ndarray((count, width), np.float32, np.empty(count * width + LANES, np.float32))
+
+
 @kernel
-def _filter_frames(tracks: Matrix, taps: Matrix, frames: Vector, spans: Matrix, output: Vector, size: Constant) -> None:
-    position = 0
-    for t in frames:
-        for order in range(len(taps)):
-            # A store may run past its span; the next one overwrites the excess.
-            for column in range(spans[order, 0], spans[order, 1], LANES):
+def _filter_frames(
+    tracks: Matrix, taps: Matrix, frames: Vector, output: Matrix,
+    dim: int, first_static: int, first_delta: int, orders: Constant, window: Constant,
+) -> None:  # fmt: skip
+    reach = (orders - 1) * window
+    for n in range(len(frames)):
+        position = 0
+        for order in range(orders):
+            first = first_delta if order else first_static
+            for column in range(first, dim, LANES):
                 value = fill(np.float32(0))
-                for tap in range(size):
-                    value += load(tracks[min(max(t + tap - size // 2, 0), len(tracks) - 1)], column) * taps[order, tap]
-                store(output, position + column - spans[order, 0], value)
-            position += spans[order, 1] - spans[order, 0]
+                for lag in range(-order * window, order * window + 1):
+                    t = np.uint64(min(max(frames[n] + lag, 0), len(tracks) - 1))
+                    value += load(tracks[t], column) * taps[order, reach + lag]
+                store(output[n], position + column - first, value)
+            position += dim - first
 
 
-def filter_frames(tracks: Matrix, taps: Matrix, frames: Vector, spans: Matrix) -> Matrix:
-    """For the chosen frames, each row of taps applied to its span of columns, side by side.
+def filter_frames(tracks: Matrix, frames: Vector, dim: int, firsts: tuple[int, int], order: int, window: int) -> Matrix:
+    """For the chosen frames, the tracks and then each order of deltas, side by side.
 
-    The end frames repeat outwards. The memory of `tracks` must go on for 16 values past its end.
+    `firsts` are the first column that is kept of the tracks and of their deltas. The end frames repeat outwards.
     """
-    width = sum(end - start for start, end in spans.tolist())
-    output = np.empty(len(frames) * width + LANES, np.float32)
-    _filter_frames(tracks, taps, frames, spans, output, taps.shape[1])
-    return output[:-LANES].reshape(len(frames), width)
+    output = _rows(len(frames), dim - firsts[0] + order * (dim - firsts[1]))
+    _filter_frames(tracks, _delta_filters(order, window), frames, output, dim, *firsts, order + 1, window)
+    return output
 
 
 @kernel
-def _subtract_sliding_mean(tracks: Matrix, window: int, output: Matrix) -> None:
-    for column in range(0, tracks.shape[1], LANES):
-        start, sums = -window, fill(np.float32(0))
-        for t in range(len(tracks)):
-            wanted = min(max(t - window // 2, 0), len(tracks) - window)
-            if t % window == 0:  # Summing afresh keeps float32's rounding from building up.
-                sums = fill(np.float32(0))
-                for n in range(window):
-                    sums += load(tracks[wanted + n], column)
-            elif wanted > start:
-                sums += load(tracks[start + window], column) - load(tracks[start], column)
-            start = wanted
-            store(output[t], column, load(tracks[t], column) - sums / window)
+def _subtract_sliding_mean(tracks: Matrix, window: int, frames: Vector, sums: Vector, output: Matrix) -> None:
+    start, age = -window, 0
+    for n in range(len(frames)):
+        wanted = min(max(frames[n] - window // 2, 0), len(tracks) - window)
+        age += wanted - start
+        for column in range(0, tracks.shape[1], LANES):
+            if age >= window:  # Summing afresh keeps float32's rounding from building up.
+                moving = fill(np.float32(0))
+                for t in range(wanted, wanted + window):
+                    moving += load(tracks[np.uint64(t)], column)
+            else:
+                moving = load(sums, column)
+                for t in range(start, wanted):
+                    moving += load(tracks[np.uint64(t + window)], column) - load(tracks[np.uint64(t)], column)
+            store(sums, column, moving)
+            store(output[n], column, load(tracks[np.uint64(frames[n])], column) - moving / window)
+        start, age = wanted, age if age < window else 0
 
 
-def subtract_sliding_mean(tracks: Matrix, window: int) -> Matrix:
-    """Less the mean of a centred window, which shifts to stay inside the recording."""
-    output = np.empty_like(tracks)
-    _subtract_sliding_mean(tracks, min(window, len(tracks)), output)
+def subtract_sliding_mean(tracks: Matrix, window: int, frames: Vector) -> Matrix:
+    """The chosen frames, less the mean of a centred window that shifts to stay inside the recording."""
+    output, sums = _rows(len(frames), tracks.shape[1]), np.empty(tracks.shape[1] + LANES, np.float32)
+    _subtract_sliding_mean(tracks, min(window, len(tracks)), frames, sums, output)
     return output
 
 
@@ -114,6 +137,6 @@ def _normal_quantiles(window: int) -> Vector:
 def warp(tracks: Matrix, window: int) -> Matrix:
     """Each value replaced by the standard normal quantile of its rank in a sliding window."""
     window = min(window, len(tracks))
-    output = np.empty_like(tracks)
-    _warp(tracks, window, _normal_quantiles(window), output)
-    return output
+    output = np.empty_like(rows := padded(tracks))
+    _warp(rows, window, _normal_quantiles(window), output)
+    return output[:, : tracks.shape[1]]

@@ -1,43 +1,43 @@
-"""One Kaldi matrix or vector, binary or text. The only module that uses kaldiio.
+"""One Kaldi matrix or vector, binary or text.
 
-kaldiio unpickles some entries and takes a short read for the end of a vector, so it gets only objects whose
-tag and length were checked here.
+kaldiio's reader unpickles some entries and takes a short read for the end of a vector, so it is used only to
+decompress objects whose tag and length were checked here.
 """
 
 import io
+import math
 import os
 import stat
 import struct
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
 import numpy as np
-from kaldiio.compression_header import GlobalHeader, PerColHeader
-from kaldiio.matio import write_array
 
 from voxfuse.arrays import Array
 from voxfuse.errors import InputError
 
 BINARY = b"\0B"
 MAX_VALUES = 2**30
-_ITEM_BYTES = {"FM": 4, "FV": 4, "DM": 8, "DV": 8, "CM": 1, "CM2": 2, "CM3": 1}
-_SIZES = {"M": struct.Struct("<bibi"), "V": struct.Struct("<bi")}
+_MATRIX, _VECTOR, _COMPRESSED = struct.Struct("<bibi"), struct.Struct("<bi"), struct.Struct("<8xii")
+_TYPES: dict[bytes, tuple[np.dtype[Any], struct.Struct]] = {
+    b"FM ": (np.dtype("<f4"), _MATRIX),
+    b"DM ": (np.dtype("<f8"), _MATRIX),
+    b"FV ": (np.dtype("<f4"), _VECTOR),
+    b"DV ": (np.dtype("<f8"), _VECTOR),
+    b"CM ": (np.dtype("u1"), _COMPRESSED),
+    b"CM2 ": (np.dtype("<u2"), _COMPRESSED),
+    b"CM3 ": (np.dtype("u1"), _COMPRESSED),
+}
 _CHUNK = 1 << 26
-
-
-class _Header(NamedTuple):
-    tag: str
-    shape: tuple[int, ...]
-    size: int  # Bytes of data after the header.
-    compression: GlobalHeader | None
 
 
 def read_exactly(stream: BinaryIO, size: int) -> bytes:
     """`size` bytes. A false size in a header never makes us allocate more than the input holds."""
     if size > _CHUNK and stream.seekable():
         _check_remaining(stream, size)
-    chunks = [stream.read(min(size, _CHUNK))]
-    if len(chunks[0]) == size:
-        return chunks[0]
+    if len(first := stream.read(size if size < _CHUNK else _CHUNK)) == size:
+        return first
+    chunks = [first]
     while chunks[-1] and (missing := size - sum(map(len, chunks))):
         chunks.append(stream.read(min(missing, _CHUNK)))
     data = b"".join(chunks)
@@ -69,48 +69,55 @@ def read_word(stream: BinaryIO, limit: int = 4096) -> bytes:
     return bytes(word)
 
 
-def _read_header(stream: BinaryIO) -> _Header:
+def _read_header(stream: BinaryIO) -> tuple[bytes, tuple[int, ...], int, bytes]:
+    """The tag, the shape, the bytes of data that follow, and the header's fields as stored."""
     start = stream.read(3)
-    tag = (start + stream.read(1) if start in (b"CM2", b"CM3") else start).decode("latin-1").removesuffix(" ")
-    if tag not in _ITEM_BYTES:
-        raise InputError(
-            f"expected a float matrix or vector, got {f'the type {tag!r}' if tag else 'a truncated entry'}"
-        )
-    compression = None
-    if tag.startswith("CM"):
-        compression = GlobalHeader.read(io.BytesIO(read_exactly(stream, 16)), tag)
-        shape: tuple[int, ...] = compression.rows, compression.cols
+    if start not in _TYPES and (start := start + stream.read(1)) not in _TYPES:
+        found = f"the type {start[:3].decode('latin-1').strip()!r}" if start[2:] else "a truncated entry"
+        raise InputError(f"expected a float matrix or vector, got {found}")
+    dtype, layout = _TYPES[start]
+    fields = read_exactly(stream, layout.size)
+    sizes = layout.unpack(fields)
+    if layout is _COMPRESSED:
+        shape, extra = sizes, 0
+        if (
+            start == b"CM "
+        ):  # It has four percentiles for each column. After an empty one, Kaldi writes four stray bytes.
+            extra = 8 * shape[1] or 4
+    elif sizes[0] == sizes[-2] == 4:
+        shape, extra = sizes[1::2], 0
     else:
-        sizes = _SIZES[tag[1]].unpack(read_exactly(stream, _SIZES[tag[1]].size))
-        if set(sizes[::2]) != {4}:
-            raise InputError("not Kaldi data: expected 32-bit sizes")
-        shape = sizes[1::2]
-    values = shape[0] * (shape[1] if len(shape) == 2 else 1)
-    if min(shape) < 0 or max(values, *shape) > MAX_VALUES:
+        raise InputError("not Kaldi data: expected 32-bit sizes")
+    values = math.prod(shape)
+    if values > MAX_VALUES or not (0 <= shape[0] <= MAX_VALUES and 0 <= shape[-1] <= MAX_VALUES):
         raise InputError(f"the header claims a shape of {shape}; the limit is {MAX_VALUES} values")
-    # CM has four percentiles for each column. After an empty one, Kaldi writes four stray bytes.
-    extra = (8 * shape[1] or 4) if tag == "CM" else 0
-    return _Header(tag, shape, values * _ITEM_BYTES[tag] + extra, compression)
+    return start, shape, values * dtype.itemsize + extra, fields
 
 
-def read_binary(stream: BinaryIO) -> Array:
-    """A binary object, after its marker. The array is read-only."""
-    tag, shape, size, compression = _read_header(stream)
-    data = read_exactly(stream, size)
-    if 0 in shape:
-        return np.zeros((0,) * len(shape), np.float32)
-    if compression is None:
-        return np.frombuffer(data, f"<f{_ITEM_BYTES[tag]}").reshape(shape)
+def _decompress(tag: bytes, shape: tuple[int, ...], fields: bytes, data: bytes) -> Array:
+    from kaldiio.compression_header import GlobalHeader, PerColHeader
+
+    header = GlobalHeader.read(io.BytesIO(fields), tag.decode().strip())
     with np.errstate(all="ignore"):  # A damaged range gives NaN, which the table refuses by name.
-        if tag != "CM":
-            return compression.uint_to_float(np.frombuffer(data, f"<u{_ITEM_BYTES[tag]}").reshape(shape))
-        percentiles = PerColHeader.read(io.BytesIO(data), compression)
-        codes = np.frombuffer(data, np.uint8, offset=percentiles.size).reshape(shape[::-1])
+        if tag != b"CM ":
+            return header.uint_to_float(np.ndarray(shape, _TYPES[tag][0], data))
+        percentiles = PerColHeader.read(io.BytesIO(data), header)
+        codes = np.ndarray(shape[::-1], np.uint8, data, percentiles.size)
         if shape[0] < 512:
             return np.ascontiguousarray(percentiles.char_to_float(codes).T)
         # Decoding each column's 256 codes once and looking them up is several times faster.
         levels = percentiles.char_to_float(np.arange(256))
         return levels.take(codes.T + np.arange(0, levels.size, 256))
+
+
+def read_binary(stream: BinaryIO) -> Array:
+    """A binary object, after its marker. The array is read-only."""
+    tag, shape, size, fields = _read_header(stream)
+    data = read_exactly(stream, size)
+    if 0 in shape:
+        return np.zeros((0,) * len(shape), np.float32)
+    dtype, layout = _TYPES[tag]
+    return _decompress(tag, shape, fields, data) if layout is _COMPRESSED else np.ndarray(shape, dtype, data)
 
 
 def read_text(stream: BinaryIO, start: bytes = b"") -> Array:
@@ -143,16 +150,16 @@ def read_object(stream: BinaryIO) -> Array:
     return read_binary(stream) if start == BINARY else read_text(stream, start)
 
 
-def skip_object(stream: BinaryIO) -> None:
-    """Move past an object in a seekable stream, reading as little of it as possible."""
-    start = stream.tell()
-    if stream.read(2) == BINARY:
-        size = _read_header(stream).size
-        _check_remaining(stream, size)
-        stream.seek(size, os.SEEK_CUR)
-    else:
-        stream.seek(start)
-        read_object(stream)
+def skip_object(stream: BinaryIO) -> bool:
+    """Move past an object in a seekable stream, reading as little as possible. True unless it is empty."""
+    if (start := stream.read(2)) != BINARY:
+        return bool(read_text(stream, start).size)
+    _, shape, size, _ = _read_header(stream)
+    if size:
+        stream.seek(size - 1, os.SEEK_CUR)
+        if not stream.read(1):
+            raise InputError(f"truncated: its {size} bytes run past the end")
+    return 0 not in shape
 
 
 def write_object(stream: BinaryIO, array: Array, text: bool = False) -> int:
@@ -160,7 +167,13 @@ def write_object(stream: BinaryIO, array: Array, text: bool = False) -> int:
     if not array.size:
         array = array.reshape((0,) * array.ndim)  # Kaldi refuses an empty matrix that has columns.
     if not text:
-        return write_array(stream, array)
+        kind = b"F" if array.dtype == np.float32 else b"D"
+        sizes = (
+            b"M " + _MATRIX.pack(4, len(array), 4, array.shape[1])
+            if array.ndim == 2
+            else b"V " + _VECTOR.pack(4, len(array))
+        )
+        return stream.write(BINARY + kind + sizes) + stream.write(np.ascontiguousarray(array).data)
     digits = 9 if array.dtype == np.float32 else 17
     rows = [" ".join([f"{value:.{digits}g}" for value in row]) for row in np.atleast_2d(array).tolist()]
     body = "".join(f"\n  {row}" if array.ndim == 2 else f" {row}" for row in rows if row)

@@ -1,8 +1,8 @@
 """Reading tables of matrices or vectors, in order or by key. Anything short or damaged is an error."""
 
 import contextlib
-import shutil
 import weakref
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from typing import BinaryIO, Literal
 
@@ -26,7 +26,7 @@ def archive_keys(stream: BinaryIO) -> Iterator[str]:
     seen = set()
     while word := read_word(stream):
         try:
-            key = word.decode("utf-8-sig")
+            key = word.removeprefix(BOM_UTF8).decode()
         except UnicodeDecodeError:
             key = ""
         if not key or not key.isprintable():
@@ -163,6 +163,7 @@ class Lookup(_Source, Mapping[str, Array]):
     def _seekable_archive(self) -> BinaryIO:
         if is_plain_file(self.name):
             return self._closer.enter_context(open_input(self.name))
+        import shutil
         import tempfile
 
         spool: BinaryIO = self._closer.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
