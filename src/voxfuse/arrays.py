@@ -22,19 +22,10 @@ def seeded_by(key: str) -> "np.random.Generator":
     return np.random.default_rng(int.from_bytes(hashlib.blake2b(key.encode(), digest_size=16).digest()))
 
 
-def address(array: Any) -> int:
-    try:  # The buffer protocol is much quicker than `ctypes.data`, but serves only writable memory.
-        return addressof(c_char.from_buffer(array))
-    except (TypeError, ValueError):
-        if not array.flags.c_contiguous:
-            raise TypeError("a kernel needs C-contiguous arrays") from None
-        return array.ctypes.data
-
-
 def aligned_zeros(*shape: int, dtype: type = np.float32) -> Array:
     """Zeros that start on a cache line; a vector load that straddles two lines costs double."""
     raw = np.zeros(math.prod(shape) + 16, dtype)
-    return np.ndarray(shape, dtype, raw, -address(raw) % 64)
+    return np.ndarray(shape, dtype, raw, -addressof(c_char.from_buffer(raw)) % 64)  # `ctypes.data` is far slower.
 
 
 def softmax(values: Array, axis: int = -1) -> Array:

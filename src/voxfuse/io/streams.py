@@ -10,6 +10,8 @@ from typing import BinaryIO, cast
 
 from voxfuse.errors import InputError
 
+_READ_BUFFER, _WRITE_BUFFER = 1 << 15, 1 << 20
+
 
 def is_pipe(name: str) -> bool:
     return name.rstrip().endswith("|") or name.lstrip().startswith("|")
@@ -72,7 +74,7 @@ def open_input(name: str) -> Iterator[BinaryIO]:
     else:
         path, offset = (name, None) if os.path.exists(name) else split_offset(name)
         try:
-            file = open(path, "rb")  # noqa: SIM115
+            file = open(path, "rb", _READ_BUFFER)  # noqa: SIM115
         except OSError as error:
             raise InputError(f"cannot read '{path}': {error.strerror}") from None
         with file:
@@ -114,7 +116,7 @@ def open_output(name: str) -> Iterator[BinaryIO]:
             raise InputError(f"cannot write '{name}': {error.strerror}") from None
         raw.shown = name
         try:
-            with io.BufferedWriter(raw, 1 << 16) as file:
+            with io.BufferedWriter(raw, _WRITE_BUFFER) as file:
                 yield file
             os.replace(partial, final)
         except BaseException:

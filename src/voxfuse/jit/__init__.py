@@ -9,11 +9,9 @@ raises nothing and checks no index: its caller provides every array, at the righ
 
 import functools
 from collections.abc import Callable
-from typing import Annotated, Any, ParamSpec, TypeVar, cast
+from typing import Annotated, Any, NamedTuple, ParamSpec, TypeVar, cast
 
 import numpy as np
-
-from voxfuse.arrays import address
 
 Constant = Annotated[int, "compiled into the kernel, so that loops over it unroll"]
 
@@ -21,7 +19,6 @@ _Params = ParamSpec("_Params")
 _Result = TypeVar("_Result")
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-_FLOATS = float, np.floating
 HELPERS: list[Callable[..., Any]] = []
 
 
@@ -31,40 +28,38 @@ def helper(function: _Function) -> _Function:
     return function
 
 
+class Argument(NamedTuple):
+    """What a kernel is compiled for."""
+
+    dtype: str
+    ndim: int = 0  # 0 for a scalar.
+    constant: int | None = None
+
+
+def _describe(argument: Any, is_constant: bool) -> Argument:
+    if not isinstance(argument, np.ndarray):
+        dtype = "float64" if isinstance(argument, float | np.floating) else "int64"
+        return Argument(dtype, constant=int(argument) if is_constant else None)
+    if not argument.flags.c_contiguous:
+        raise TypeError("a kernel needs C-contiguous arrays")
+    return Argument(argument.dtype.name, argument.ndim)
+
+
 def kernel(function: Callable[_Params, _Result]) -> Callable[_Params, _Result]:
     """Run `function` as machine code, outside the GIL. `__wrapped__` is the plain Python."""
-    constant = [kind is Constant for name, kind in function.__annotations__.items() if name != "return"]
+    constants = [kind is Constant for name, kind in function.__annotations__.items() if name != "return"]
     loaded: dict[tuple[Any, ...], Callable[..., float]] = {}
 
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:
-        signature: list[Any] = []
-        flat: list[Any] = []
-        for argument, is_constant in zip(arguments, constant, strict=True):
-            if type(argument) is np.ndarray:
-                signature.append((argument.dtype, argument.ndim))
-                flat.append(address(argument))
-                flat += argument.shape
-            elif is_constant:
-                signature.append(int(argument))
-            else:
-                signature.append("float64" if isinstance(argument, _FLOATS) else "int64")
-                flat.append(argument)
-        if not (compiled := loaded.get(key := tuple(signature))):
+        key = tuple([  # The same distinctions as `_describe` makes, at a fraction of its cost.
+            (a.dtype, a.ndim, a.flags.c_contiguous) if type(a) is np.ndarray else a if is_constant else type(a)
+            for a, is_constant in zip(arguments, constants, strict=True)
+        ])  # fmt: skip
+        if not (compiled := loaded.get(key)):
             from voxfuse.jit.cache import load
 
-            compiled = loaded[key] = load(function, key)
-        return compiled(*flat)
+            compiled = loaded[key] = load(function, tuple(map(_describe, arguments, constants)))
+        return compiled(*arguments)
 
     return cast(Callable[_Params, _Result], call)
-
-
-def flat_types(signature: tuple[Any, ...]) -> list[str]:
-    """The C arguments of a kernel: an array is its address and its shape; a constant is not passed."""
-    types: list[str] = []
-    for kind in signature:
-        if isinstance(kind, tuple):
-            types += [f"*{kind[0]}", *["int64"] * kind[1]]
-        elif isinstance(kind, str):
-            types.append(kind)
-    return types

@@ -18,7 +18,7 @@ from typing import Any
 import llvmlite
 import llvmlite.binding as llvm
 
-from voxfuse.jit import flat_types
+from voxfuse.jit import Argument
 
 ENTRY = "voxfuse_entry"
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
@@ -47,7 +47,7 @@ def _folders() -> list[Path]:
     return [Path(__file__).with_name("__pycache__"), Path(user_cache, "voxfuse")]
 
 
-def _file_name(function: Callable[..., Any], signature: tuple[Any, ...]) -> str:
+def _file_name(function: Callable[..., Any], signature: tuple[Argument, ...]) -> str:
     identity = hashlib.sha256(repr((signature, host_cpu(), llvmlite.__version__)).encode())
     for source in [Path(function.__code__.co_filename), *sorted(Path(__file__).parent.glob("*.py"))]:
         identity.update(source.read_bytes())
@@ -77,7 +77,7 @@ def _write(name: str, code: bytes) -> None:
                 partial.unlink()
 
 
-def load(function: Callable[..., Any], signature: tuple[Any, ...]) -> Callable[..., float]:
+def load(function: Callable[..., Any], signature: tuple[Argument, ...]) -> Callable[..., float]:
     """The machine code of `function` for these argument types, compiled now if no cache has it."""
     with _llvm_lock:
         name = _file_name(function, signature)
@@ -91,5 +91,5 @@ def load(function: Callable[..., Any], signature: tuple[Any, ...]) -> Callable[.
         engine.add_object_file(llvm.ObjectFileRef.from_data(code))
         engine.finalize_object()
         _engines.append(engine)
-        argument_types = [_C_TYPES.get(kind, ctypes.c_void_p) for kind in flat_types(signature)]
+        argument_types = [ctypes.py_object if argument.ndim else _C_TYPES[argument.dtype] for argument in signature]
         return ctypes.CFUNCTYPE(ctypes.c_double, *argument_types)(engine.get_function_address(ENTRY))

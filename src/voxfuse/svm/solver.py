@@ -34,15 +34,8 @@ def _gather(gram: Matrix, members: Vector, block: Matrix) -> None:
 @kernel
 def _smo(gram: Matrix, state: Matrix, lane_index: Vector) -> float:
     """Improve β in place. Returns the bias, or NaN if the steps run out."""
-    beta, low, high, gradient, diagonal, no_rise, no_fall = (
-        state[0],
-        state[1],
-        state[2],
-        state[3],
-        state[4],
-        state[5],
-        state[6],
-    )
+    beta, low, high, gradient = state[0], state[1], state[2], state[3]
+    diagonal, no_rise, no_fall = state[4], state[5], state[6]
     i = j = 0
     step = 0.0
     for _ in range(_MAX_STEPS):
@@ -99,11 +92,12 @@ def solve(gram: Matrix, labels: Vector, costs: Vector) -> tuple[Vector, float]:
     violations += 1 - violations.min()
     while True:
         violations[inside | (costs == 0)] = 0
-        worst = np.flatnonzero(violations > _OUTSIDE_TOLERANCE)
+        worst = (violations > _OUTSIDE_TOLERANCE).nonzero()[0]
         if not len(worst):
             return beta, bias
-        inside[worst[np.argsort(-violations[worst])[: max(_GROWTH, inside.sum() // 2)]]] = True
-        members = np.flatnonzero(inside)
+        room = min(max(_GROWTH, np.count_nonzero(inside) // 2), len(worst))
+        inside[worst[violations[worst].argpartition(-room)[-room:]]] = True
+        members = inside.nonzero()[0]
         beta[members], bias = _solve_subset(gram, members, labels[members], costs[members], beta[members])
-        support = np.flatnonzero(beta)
+        support = members[beta[members] != 0]
         violations = 1 - labels * (beta[support].astype(gram.dtype) @ gram[support] + bias)

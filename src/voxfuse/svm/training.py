@@ -8,12 +8,14 @@ import numpy as np
 
 from voxfuse.arrays import Matrix, Vector
 from voxfuse.errors import InputError
+from voxfuse.jit import kernel
 from voxfuse.options import Range
 from voxfuse.svm.solver import solve
 from voxfuse.vectors.projection import Projection
 
 MAX_BACKGROUND = 50_000  # The Gram matrix is then 10 GB.
-_BATCH_VALUES = 2**21
+_BATCH_VALUES = 5_000_000
+_COLUMNS = 1024  # Of the support vectors, kept in cache while every model adds up its own.
 _SPARE_ROWS = 16
 Cost = Annotated[float, "Cost C of a margin violation", Range(1e-12, 1e12)]
 
@@ -24,7 +26,7 @@ class SvmOptions:
     balance: Annotated[bool, "Weight the speaker's examples to equal the background together"] = False
 
     def costs(self, labels: Vector, used: Vector) -> Vector:
-        positives, negatives = np.sum(used & (labels > 0)), np.sum(used & (labels < 0))
+        positives, negatives = np.count_nonzero(labels[used] > 0), np.count_nonzero(labels[used] < 0)
         return self.cost * used * np.where(labels > 0, negatives / positives if self.balance else 1, 1)
 
 
@@ -32,6 +34,16 @@ class Target(NamedTuple):
     name: str
     vectors: Matrix  # One row for each recording.
     left_out: Vector  # Rows of the background that this model must not be trained against.
+
+
+@kernel
+def _add_weighted_rows(vectors: Matrix, models: Vector, rows: Vector, weights: Vector, sums: Matrix) -> None:
+    """A sparse matrix product: few of a background's vectors support any one model."""
+    for start in range(0, vectors.shape[1], _COLUMNS):
+        for n in range(len(rows)):
+            source, target = vectors[rows[n], start : start + _COLUMNS], sums[models[n], start:]
+            for column in range(len(source)):
+                target[column] += weights[n] * source[column]
 
 
 class BackgroundSvm:
@@ -73,8 +85,11 @@ class BackgroundSvm:
         bounds = np.cumsum([len(target.vectors) for target in batch])[:-1]
         owns, crosses = np.split(examples, bounds), np.split(examples @ self._background.T, bounds)
         solutions = [self._solve(*problem) for problem in zip(batch, owns, crosses, strict=True)]
-        directions = np.array([beta[:count] for beta, _ in solutions]) @ self._background
-        directions += [beta[count:] @ own for own, (beta, _) in zip(owns, solutions, strict=True)]
+        directions, betas = np.empty((len(batch), examples.shape[1]), np.float32), np.empty((len(batch), count), "f")
+        for model, (own, (beta, _)) in enumerate(zip(owns, solutions, strict=True)):
+            betas[model], directions[model] = beta[:count], np.dot(beta[count:], own)
+        models, rows = np.divmod(np.flatnonzero(betas != 0), count)
+        _add_weighted_rows(self._background, models, rows, betas[models, rows], directions)
         directions = self._projection._replace(scale=None)(directions)  # A soft NAP must shrink the tests too.
         for target, (beta, bias), direction in zip(batch, solutions, directions, strict=True):
             weights = direction * self._scale
