@@ -5,8 +5,12 @@
 # Usage: utils/install.sh [extras, such as test,lint]
 set -euo pipefail
 cd "$(dirname "$0")/.."
-stamp=.venv/installed${1:+-$1}
-if cmp -s setup.cfg "$stamp"; then exit 0; fi
+extras=${1-} stamps=() current=true
+for extra in base ${extras//,/ }; do
+  stamps+=(".venv/installed-$extra")
+  cmp -s setup.cfg ".venv/installed-$extra" || current=false
+done
+! $current || exit 0
 
 if [ ! -x .venv/bin/pip ]; then
   for python in python3 python3.13 python3.12 python3.11 ""; do
@@ -20,5 +24,4 @@ if [ ! -x .venv/bin/pip ]; then
 fi
 echo "Installing into $PWD/.venv" >&2
 .venv/bin/python3 -m pip install --quiet --editable ".${1:+[$1]}" >&2
-cp setup.cfg .venv/installed
-cp setup.cfg "$stamp"
+for stamp in "${stamps[@]}"; do cp setup.cfg "$stamp"; done

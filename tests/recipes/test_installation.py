@@ -27,26 +27,27 @@ def test_an_installed_package_runs_the_demo(demo, source):
         Path("clone", name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / name, Path("clone", name), follow_symlinks=False)
     clean = {"PYTHONPATH": "", "VOXFUSE_ROOT": "", "PATH": "/usr/bin:/bin", "XDG_CACHE_HOME": f"{Path.cwd()}/cache"}
-    run(sys.executable, "-m", "venv", "env", env=clean)
+    run(sys.executable, "-m", "venv", "my env", env=clean)
     if source == "wheel":
         sh(
-            "env/bin/pip wheel --no-deps --wheel-dir dist ./clone; env/bin/pip install --no-compile dist/*.whl",
+            'pip=\'my env/bin/pip\'; "$pip" wheel --no-deps --wheel-dir dist ./clone; "$pip" install --no-compile dist/*.whl',
             env=clean,
         )
     else:
         sh("cd clone; git init -q; git add -A; git -c user.name=test -c user.email=test@localhost commit -qm copy")
-        run("env/bin/pip", "install", "--no-compile", f"git+{Path('clone').absolute().as_uri()}", env=clean)
+        run("my env/bin/pip", "install", "--no-compile", f"git+{Path('clone').absolute().as_uri()}", env=clean)
     shutil.rmtree("clone")
-    assert set(os.listdir("env/bin")) >= TOOLS
-    for file in Path("env/share").rglob("*"):
+    assert set(os.listdir("my env/bin")) >= TOOLS
+    for file in Path("my env/share").rglob("*"):
         file.chmod(file.stat().st_mode & ~(stat.S_IWUSR if file.is_file() else 0))
     # Root may write anywhere, so a file in the cache folder's place stands for a read-only install.
-    cache = next(Path("env").glob("lib/*/site-packages/voxfuse/jit")) / "__pycache__"
+    cache = next(Path("my env").glob("lib/*/site-packages/voxfuse/jit")) / "__pycache__"
     cache.touch()
     clean["PYTHONDONTWRITEBYTECODE"] = ""
-    run("env/bin/new-recipe", "demo", "my demo", env=clean)
+    run("my env/bin/new-recipe", "demo", "my demo", env=clean)
+    assert "Usage: ./run.sh" in run("my demo/run.sh", "--help", env=clean).stdout
     assert Path("my demo/conf/mfcc.conf").stat().st_mode & stat.S_IWUSR
     assert "Synthetic" in run("my demo/run.sh", env=clean).stdout
     assert_same_scores(all_scores("my demo/exp"), all_scores(demo))
     assert list(Path("cache/voxfuse").glob("*.kernel"))
-    shutil.rmtree("env")
+    shutil.rmtree("my env")
