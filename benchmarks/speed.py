@@ -2,7 +2,7 @@
 """Time every tool beside its peer, as whole processes on one thread, and check that their outputs agree.
 
 Seconds are CPU seconds, so a pipe of three Kaldi tools counts as on one core. Each is the median of three
-runs; a command that takes over 10 s runs once. The audio comes from a data directory of 8 kHz recordings.
+runs; a command that takes over 5 minutes runs once. The audio comes from a data directory of 8 kHz recordings.
 
 Usage: benchmarks/speed.py [options] <data-dir> <work-dir>
  e.g.: benchmarks/speed.py exp/nist03/data/background exp/speed
@@ -19,18 +19,18 @@ import workloads
 from cases import CASES, EVERY_LENGTH
 from peers import Cost, once, print_header, print_row, require_kaldi, shell
 from voxfuse.errors import InputError
-from voxfuse.options import POSITIVE
+from voxfuse.options import AT_LEAST_ONE, POSITIVE
 
-_LONG_RUN = 10
+_LONG_RUN = 300
 _PEAK = """python3 -c '
 import time, timeit, numpy
 a = numpy.ones((2000, 2000), "f")
 print(16 / min(timeit.repeat(lambda: a @ a, timer=time.process_time, number=1, repeat=10)))' > peak"""
 
 
-def _median(script: str, folder: Path, output: str, keep_blas_settings: bool) -> Cost:
+def _median(script: str, folder: Path, output: str, repeats: int, keep_blas_settings: bool) -> Cost:
     costs: list[Cost] = []
-    while not costs or (len(costs) < 3 and costs[0].cpu < _LONG_RUN):
+    while not costs or (len(costs) < repeats and costs[0].cpu < _LONG_RUN):
         (folder / output).unlink(missing_ok=True)  # Or the run would pay for freeing the last one's.
         costs.append(shell(script, folder, keep_blas_settings))
     return sorted(costs)[len(costs) // 2]
@@ -43,6 +43,7 @@ def main(
     only: Annotated[str, "Regular expression that 'case, input' must match"] = "",
     hours: Annotated[float, "Audio in each large input", POSITIVE] = 3,
     peers: Annotated[bool, "Time the peers too"] = True,
+    repeats: Annotated[int, "Runs to take the median of", AT_LEAST_ONE] = 3,
     keep_blas_settings: Annotated[bool, "Leave OPENBLAS_CORETYPE and OPENBLAS_L2_SIZE as they are"] = False,
 ) -> None:
     require_kaldi()
@@ -61,11 +62,11 @@ def main(
     for case in CASES:
         for shape in (shape for shape in case.shapes if re.search(only, f"{case.name}, {shape}")):
             folder = once(folders[shape], case.setup or "true", f"setup-{zlib.crc32(case.setup.encode())}")
-            ours = _median(case.ours, folder, "ours", keep_blas_settings)
+            ours = _median(case.ours, folder, "ours", repeats, keep_blas_settings)
             cells = [case.name, shape, f"{ours.cpu:.2f}", f"{ours.megabytes:.0f}"]
             if peers:
                 peer, error = (
-                    _median(case.peer, folder, "peer", keep_blas_settings),
+                    _median(case.peer, folder, "peer", repeats, keep_blas_settings),
                     case.check and case.check[0](folder),
                 )
                 target = f"{case.target:g}" if case.target and shape != "one" else ""

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support import environment, run
+from support import ROOT, environment, run
 from voxfuse.jit import kernel
 from voxfuse.jit.lanes import bits, exp, fill, largest, load, lowest_bit, maximum, store, total, transpose, where
 
@@ -92,3 +92,25 @@ def test_many_first_runs_at_once():
     assert [job.communicate()[0].split()[0] for job in jobs] == [b"12.0"] * 6
     assert len(list(Path("cache").iterdir())) == 1
     assert script_output(2) == ["12.0", "False"]
+
+
+def test_narrow_registers_give_the_same_statistics_and_top_components():
+    """Tiles are 64 lanes wide with AVX-512, and 16 without."""
+    script = """
+import sys
+import numpy as np
+from voxfuse.jit import cache
+cpu, features = cache.host_cpu()
+cache.host_cpu = lambda: (cpu, features.replace("+avx512", "-avx512").replace("+evex512", "-evex512"))
+sys.path.append(sys.argv[1])
+import naive, support
+from voxfuse.gmm.posteriors import Aligner
+from voxfuse.jit import lowering
+rng = np.random.default_rng(0)
+gmm = support.random_gmm(rng, 100, 9, 0.7)
+frames = support.sample(rng, gmm, 200)
+gamma = naive.posteriors(gmm, frames)
+same_best = np.array_equal(Aligner(gmm).select(frames, 3).components[:, 0], gamma.argmax(1))
+print(lowering._WIDE, np.allclose(Aligner(gmm).stats(frames).first, gamma.T @ frames, atol=2e-4), same_best)
+"""
+    assert run(sys.executable, "-c", script, ROOT / "tests").stdout.split() == ["16", "True", "True"]

@@ -47,11 +47,15 @@ def _folders() -> list[Path]:
     return [Path(__file__).with_name("__pycache__"), Path(user_cache, "voxfuse")]
 
 
+@functools.cache
+def _toolchain() -> bytes:
+    sources = sorted(Path(__file__).parent.glob("*.py"))
+    return repr((host_cpu(), llvmlite.__version__)).encode() + b"".join(source.read_bytes() for source in sources)
+
+
 def _file_name(function: Callable[..., Any], signature: tuple[Argument, ...]) -> str:
-    identity = hashlib.sha256(repr((signature, host_cpu(), llvmlite.__version__)).encode())
-    for source in [Path(function.__code__.co_filename), *sorted(Path(__file__).parent.glob("*.py"))]:
-        identity.update(source.read_bytes())
-    return f"{function.__name__}.{identity.hexdigest()[:24]}.kernel"
+    identity = repr(signature).encode() + Path(function.__code__.co_filename).read_bytes() + _toolchain()
+    return f"{function.__name__}.{hashlib.sha256(identity).hexdigest()[:24]}.kernel"
 
 
 def _read(name: str) -> bytes | None:
