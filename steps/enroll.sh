@@ -6,15 +6,18 @@
 #  e.g.: steps/enroll.sh --name suspect --gender m exp/nfi_tno call1.wav call2.wav enrolled
 # See also: steps/verify.sh
 name=  # Make one model of this name from all the files
-gender=  # m or f; needed if the system has both and the audio has no spk2gender
+gender=  # m or f; needed if the system tells both apart and the audio has no spk2gender
 # shellcheck source=steps/lib/trained.sh
 . "$(dirname "$0")/lib/trained.sh"
 
 open_experiment "$1"
 claim_own_folder "${!#}" enrolment
-"$utils/prepare_calls.py" "--name=$name" "--gender=$gender" "--channel=$channel" "--system=$exp/data/eval_enroll" \
+genders=
+! $uses_genders || genders=$(if_there "$exp/data/eval_enroll/spk2gender")
+"$utils/prepare_calls.py" "--name=$name" "--gender=$gender" "--channel=$channel" "--known-genders=$genders" \
   -- "${@:2:$#-2}" "$data/enroll"
 rm -f "$out/identity"
+list_stages "$out/stages"
 
 enroll() {
   "$1_features" enroll
@@ -22,5 +25,6 @@ enroll() {
 }
 all_parts enroll
 measure_speech enroll "$out/seconds" "--spk2utt=$data/enroll/spk2utt"
+check_stages "$out/stages" "$other_stages"
 echo "$identity" > "$out/identity"
 while read -r name seconds; do say "Enrolled $name on $seconds s of speech"; done < "$out/seconds"

@@ -18,7 +18,8 @@ enroll=$1 test=$2 models=$3 tests=$4
 scoring=("--config=$config" "--method=$method" "--ubm=$ubm" "--plda=$plda") genders=
 if [ -n "$composite_scale" ]; then
   scoring+=("--composite-scale=$composite_scale" "--cohort=ark:$models" "--model2spk=$(if_there "$enroll/model2spk")")
-elif [ -n "$cohort" ] && [ -f "$enroll/spk2gender" ] && [ -f "$cohort_data/spk2gender" ]; then
+elif [ -n "$cohort" ] && [ -f "$cohort_data/spk2gender" ]; then
+  [ -f "$enroll/spk2gender" ] || die "$cohort_data has genders, so $enroll needs a spk2gender; or leave out --cohort-data"
   genders=$enroll/spk2gender
   scoring+=("--spk2gender=$genders" "--cohort-spk2gender=$cohort_data/spk2gender")
 fi

@@ -4,7 +4,7 @@
 The words are all that the output depends on. A word that names a file stands for that file's content.
 
 Usage: utils/begin_step.py [options] <output> <word>...
-See also: utils/end_step.py, steps/common.sh
+See also: utils/end_step.py, steps/lib/step.sh
 """
 
 from typing import Annotated

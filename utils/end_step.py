@@ -2,7 +2,7 @@
 """Put a step's output in its final place. If the step did not write it, join it from the jobs' outputs.
 
 Usage: utils/end_step.py <output> <work-dir>
-See also: utils/begin_step.py, steps/common.sh
+See also: utils/begin_step.py, steps/lib/step.sh
 """
 
 import os

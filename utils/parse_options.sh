@@ -52,6 +52,10 @@ while [[ ${1-} == -?* ]]; do
   esac
 done
 
+# After the options come a tool's own, or else only arguments.
+[[ $usage_line == *'<tool>'* ]] || for _word in "$@"; do
+  [[ $_word != --[a-z]* || -e $_word ]] || die "$_word: options go before the arguments"
+done
 placeholders=${usage_line//[!<]/}
 if [ $# -lt ${#placeholders} ] || { [ $# -gt ${#placeholders} ] && [[ $usage_line != *...* ]]; }; then
   printf '%s\nOptions:\n%s\n' "$script_help" "$option_help" >&2

@@ -18,12 +18,12 @@ from voxfuse.io.trials import Trials, read_trials
 from voxfuse.io.validation import data_from_files, read_data_dir
 
 
-def _settle_genders(data: DataDir, gender: str, system: Path) -> None:
+def _settle_genders(data: DataDir, gender: str, known_genders: str) -> None:
     """A system knows only the genders that it was evaluated on, or none."""
-    if not (system / "spk2gender").exists():
+    if not known_genders:
         data.tables.pop("spk2gender", None)
         return
-    known = set(read_genders(str(system / "spk2gender")).values())
+    known = set(read_genders(known_genders).values())
     if gender or not data.genders:
         if not gender and len(known) > 1:
             raise InputError("this system depends on gender: give --gender m or --gender f, or a spk2gender")
@@ -37,7 +37,7 @@ def main(
     audio: list[str],
     target: str,
     *,
-    system: Annotated[str, "To enrol: the trained system's own enrolment directory"] = "",
+    known_genders: Annotated[str, "To enrol: the spk2gender of the system's own models, if it uses genders"] = "",
     name: Annotated[str, "To enrol: one model for all the recordings"] = "",
     gender: Annotated[str, "To enrol: the models' gender"] = "",
     enrolled: Annotated[str, "To verify: the enrolment directory"] = "",
@@ -64,7 +64,7 @@ def main(
             data.tables["utt2spk"] = dict.fromkeys(data.utt2spk, name)
             data.tables["spk2gender"] = {name: genders.pop()} if len(genders) == 1 else {}
             data.tables.pop("model2spk", None)
-        _settle_genders(data, gender, Path(system))
+        _settle_genders(data, gender, known_genders)
         data.trials = None
         finished = Path(target).parents[1] / "identity"
         if finished.exists() and (lost := [key for key in read_keys(f"{target}/spk2utt") if key not in data.spk2utt]):

@@ -10,9 +10,10 @@ start_recipe custom
 
 begin_stage 0 "Data, and copies of the background at other speeds and through other channels"
 prepare_data nist03
-if [ -z "$sample_frequency" ]; then
-  if [ "$(< "$data/lowest_rate")" -ge 16000 ]; then sample_frequency=16000; else sample_frequency=8000; fi
-fi
+lowest=$(< "$data/lowest_rate") # 0 if a command's audio was not measured.
+sample_frequency=${sample_frequency:-$((lowest >= 16000 ? 16000 : 8000))}
+[[ $sample_frequency =~ ^[1-9][0-9]*$ ]] || die "--sample-frequency: expected a whole number, got '$sample_frequency'"
+[[ $lowest -eq 0 || $sample_frequency -le $lowest ]] || die "--sample-frequency $sample_frequency: some audio has only $lowest Hz"
 say "Working at $sample_frequency Hz"
 # shellcheck disable=SC2016  # The inner shell expands them.
 "$steps/once.sh" --here true sh -c 'echo "--sample-frequency=$0" > "$1"' "$sample_frequency" "$model/rate.conf"

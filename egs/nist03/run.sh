@@ -1,14 +1,12 @@
 #!/usr/bin/env bash
-# shellcheck disable=SC2034,SC2031  # The stages read the options.
+# shellcheck disable=SC2031  # Figure 3 changes $exp only in its own subshell.
 # Campbell, Reynolds and Campbell's GMM + SVM fusion under the conditions of NIST SRE 2003: their Table 1,
 # Figure 4 (the DET plot) and Figure 3.
 #
 # Usage: egs/nist03/run.sh [options]
 #  e.g.: egs/nist03/run.sh --librispeech LibriSpeech --download true --exp exp/nist03
-num_gauss=  # UBM components; by default they follow the amount of data, up to 2048
-root_gauss=  # Components of feature mapping's root; by default a quarter as many, up to 512
-# shellcheck source=steps/lib/sources.sh
-. "$(dirname "$0")/steps/lib/sources.sh"
+# shellcheck source=steps/lib/gmm_svm_sizes.sh
+. "$(dirname "$0")/steps/lib/gmm_svm_sizes.sh"
 start_recipe gmm_svm
 
 begin_stage 0 "Data"

@@ -24,7 +24,7 @@ def seeded_by(key: str) -> "np.random.Generator":
 
 def aligned_zeros(*shape: int, dtype: type = np.float32) -> Array:
     """Zeros that start on a cache line; a vector load that straddles two lines costs double."""
-    raw = np.zeros(math.prod(shape) + 16, dtype)
+    raw: Any = np.zeros(math.prod(shape) + 16, dtype)
     return np.ndarray(shape, dtype, raw, -addressof(c_char.from_buffer(raw)) % 64)  # `ctypes.data` is far slower.
 
 

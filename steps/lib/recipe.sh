@@ -20,7 +20,7 @@ command_line="$0 $*"
 
 # start_recipe <system>
 start_recipe() {
-  system=$1 caller_dir=$PWD results=
+  system=$1 results=
   exp=$(absolute "${exp:-$recipe_dir/exp}") fusion_from=$(absolute "$fusion_from")
   conf_dir=$(absolute "${conf_dir:-$root/conf}")
   [ -d "$conf_dir" ] || die "--conf-dir: there is no folder $conf_dir"
@@ -30,8 +30,6 @@ start_recipe() {
   fi
   claim_folder "$exp"
   exp=$(cd "$exp" && pwd)
-  export VOXFUSE_CALLER=$caller_dir
-  cd "$recipe_dir" # Kaldi's launchers source ./path.sh.
   data=$exp/data out=$exp
   unset VOXFUSE_FORCE
   export VOXFUSE_REPLACEMENTS=$exp/work/replacements
@@ -52,58 +50,28 @@ finish_recipe() {
   exit 0
 }
 
-# check_data <source-dir> [option]...: the checked copy in $exp/data. Audio paths are relative to the caller.
+# check_data <source-dir> [option]...: the checked copy in $exp/data.
 check_data() {
-  (cd "$caller_dir" && "$steps/prepare_data.sh" --needs-background "$needs_background" \
-    --trains-on-enrolment "$trains_on_enrolment" \
-    --allow-overlap "$allow_overlap" --calibrated-on "${fusion_from:+$fusion_from/fusion/people}" "${@:2}" "$1" "$data")
+  "$steps/prepare_data.sh" --needs-background "$needs_background" --trains-on-enrolment "$trains_on_enrolment" \
+    --allow-overlap "$allow_overlap" --calibrated-on "${fusion_from:+$fusion_from/fusion/people}" "${@:2}" "$1" "$data"
 }
 
 use_split() { scores=$exp/scores/$1 model_seconds=$exp/seconds/$1_enroll test_seconds=$exp/seconds/$1_test; }
 
-keep() { "$steps/once.sh" --here true cp "$1" "$exp/fusion/$2"; }
-
-train_fusions() {
-  local final training
-  use_split dev
-  for final in $finals; do
-    fusion_inputs "$final" "$scores"
-    training=("$steps/once.sh" --here true train-fusion "--config=$(if_there "$conf/train_$final.conf")")
-    "${training[@]}" "$data/dev_test/trials" "${fusion_arguments[@]}" "$exp/fusion/$final.mdl"
-    "${training[@]}" --cross-validate "--model2spk=$(if_there "$data/dev_enroll/model2spk")" \
-      "--utt2spk=$data/dev_test/utt2spk" "$data/dev_test/trials" "${fusion_arguments[@]}" "$scores/$final.txt"
-  done
-  keep "$model_seconds" model_seconds
-  keep "$test_seconds" test_seconds
-  keep "$data/dev_people" people
-}
-
-fuse_and_calibrate() {
-  local final file
-  if [ -n "$fusion_from" ]; then
-    [ "$(fingerprint conf model/rate.conf)" = "$(exp=$fusion_from fingerprint conf model/rate.conf)" ] ||
-      die "--fusion-from: $fusion_from has other settings in conf/ or another sample rate, so its scores differ in kind"
-    for final in $finals; do keep "$fusion_from/fusion/$final.mdl" "$final.mdl"; done
-    for file in model_seconds test_seconds people; do keep "$fusion_from/fusion/$file" "$file"; done
-  elif $calibrated; then
-    train_fusions
-  else
-    say "There is no development set, so the scores stay uncalibrated and nothing is trained to fuse them"
-  fi
-  use_split eval
-  for final in $finals; do final_scores "$final" "$scores"; done
-}
-
-# What enroll.sh and verify.sh need to know. They cannot make, for new audio, what a user swapped in by hand.
-describe_system() {
+# The user's own files that stood in for outputs, one to a line, from $exp.
+own_files() {
   local file
+  while IFS= read -r file; do echo "${file#"$exp"/}"; done < "$VOXFUSE_REPLACEMENTS"
+}
+
+# What enroll.sh and verify.sh need to know.
+describe_system() {
   {
     echo "$system $calibrated"
     trained_fingerprint
     fingerprint fusion
-    while IFS= read -r file; do
-      case ${file#"$exp"/} in feats/* | models/* | scores/*) echo "${file#"$exp"/}" ;; esac
-    done < "$VOXFUSE_REPLACEMENTS"
+    own_files | sed 's/^/own /'
+    LC_ALL=C sort -u "$VOXFUSE_STAGES"
   } > "$exp/work/system"
   mv "$exp/work/system" "$exp/system"
 }
@@ -112,11 +80,13 @@ set_aside() { [ ! -f "$1" ] || mv "$1" "$1.outdated"; }
 
 # report <title> <costs-file>
 report() {
-  local final files=() development=()
+  local final files=() development=() origin
+  origin=$(< "$data/description")
+  [ ! -s "$VOXFUSE_REPLACEMENTS" ] || origin+=" Files swapped in: $(own_files | sort -u | paste -s -d ' ' -)"
   for final in $finals; do files+=("$exp/scores/eval/$final.txt"); done
   [[ $splits != dev* ]] || development=("--dev-trials=$data/dev_test/trials" "--dev-scores=$exp/scores/dev")
   rm -f "$exp"/plots/{det,tippett,bayes_error}_{dev,eval}.{png,pdf}
-  make-report "--config=$2" "--title=$1" "--data=$(< "$data/description")" "--calibrated=$calibrated" \
+  make-report "--config=$2" "--title=$1" "--data=$origin" "--calibrated=$calibrated" \
     "--settings=$conf" "--command=$command_line" ${development[@]+"${development[@]}"} \
     "$data/eval_test/trials" "${files[@]}" "$exp" > /dev/null
   results=$(< "$exp/results.txt")
@@ -131,6 +101,7 @@ train_and_score() {
   local every_final=$finals
   $calibrated || finals=${finals_without_development:-$finals}
 
+  list_stages "$exp/work/stages"
   begin_stage 1 "Features"
   for part in $parts; do
     for set in $("${part}_sets" | sort -u); do "${part}_features" "$set"; done

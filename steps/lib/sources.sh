@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 # Sourced by each run.sh that takes real speech: the three ways to give it data.
 data=  # Folder of ready data directories
-channel=-1  # With --data: the channel of two-sided audio to read, from 0
+channel=-1  # With --data: the channel of two-sided audio to read, 0 for side A and 1 for B
 librispeech=  # LibriSpeech's folder; it is cut to this evaluation's conditions
 mirror=https://www.openslr.org/resources  # With --download: where OpenSLR's resources are
 download=false  # With --librispeech: first fetch the parts from OpenSLR
@@ -24,8 +24,7 @@ given=${data:+d}${librispeech:+l}${corpus:+c}
 [ ${#given} -le 1 ] || die "give only one of --data, --librispeech and --corpus"
 [ -n "$given" ] || { [ "${stage:-0}" -gt 0 ] && [ -z "$fusion_from" ] && [ -d "${exp:-$recipe_dir/exp}/data" ]; } ||
   die "this recipe needs speech: give --librispeech DIR (open speech; add --download true to fetch it), --data DIR" \
-    "(your own data directories) or --corpus DIR (the licensed corpus). To try voxfuse with no data, run the demo:" \
-    "egs/demo/run.sh"
+    "(your own data directories) or --corpus DIR (the licensed corpus). The demo recipe needs no data"
 [ -z "$corpus" ] || [[ -n $train_list && -n $index ]] || die "--corpus needs --train-list and --index"
 for name in data librispeech corpus train_list index key roles; do
   [ -z "${!name}" ] || printf -v "$name" %s "$(absolute "${!name}")"

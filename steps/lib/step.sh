@@ -3,17 +3,26 @@
 # shellcheck source=steps/lib/base.sh
 . "${BASH_SOURCE[0]%/*}/base.sh"
 
+# A relative path starts from the working directory or, if only that has it, from the recipe's folder.
+# This sets $located to the word, with such a path in it (after any --option= or scp:) made absolute.
+locate() {
+  local file=${1##*[=:]}
+  located=$1
+  [[ $file != [!/]*/* || -e $file || ! -f $root/$file ]] || located=${1%"$file"}$root/$file
+}
+
 # begin_step [--data=DIR --by=UNIT --table=SCP] <output> <word>...
 # Exits if the output is current. Otherwise sets $work to a new folder, $made to the output's place in it, and
 # $jobs to the number of shards. The output depends on the words and on the step's options; a file counts by its content.
 begin_step() {
-  local plan name splitting=("--nj=$nj") settings=("$0")
+  local plan name word splitting=("--nj=$nj") settings=("$0")
   while [[ $1 == --* ]]; do splitting+=("$1") && shift; done
   output=$(absolute "$1") && shift
   for name in "${option_names[@]}"; do
-    case $name in cmd | nj | here | threads) ;; *) settings+=("--$name=${!name}") ;; esac
+    case $name in cmd | nj | here | threads) ;; *) locate "--$name=${!name}" && settings+=("$located") ;; esac
   done
-  plan=$("$utils/begin_step.py" "${splitting[@]}" "$output" "${settings[@]}" "$@")
+  for word in "$@"; do locate "$word" && settings+=("$located"); done
+  plan=$("$utils/begin_step.py" "${splitting[@]}" "$output" "${settings[@]}")
   [ -n "$plan" ] || exit 0
   jobs=${plan%% *} work=${plan#* }
   made=$work/${output##*/}
@@ -33,19 +42,28 @@ spell() {
   spelled="\$'$spelled'"
 }
 
+# Kaldi's launchers source ./path.sh and read conf/, so they start beside those, and their jobs come back here.
+from_recipe_folder() (
+  for index in "${!launcher[@]}"; do
+    [ ! -f "${launcher[index]}" ] || launcher[index]=$(absolute "${launcher[index]}")
+  done
+  spell "$PWD"
+  [ -f path.sh ] || cd "$root"
+  "${launcher[@]}" "$@" cd "$spelled" '&&' "${words[@]}"
+)
+
 # submit <jobs> <log-suffix> <command>...
 submit() {
-  local word folder typed job warnings=0 launcher=() words=() logs=${output%/*}/log/${output##*/}$2
+  local word typed job warnings=0 launcher=() words=() logs=${output%/*}/log/${output##*/}$2
   if [ -x "$cmd" ]; then typed=("$cmd"); else read -ra typed <<< "$cmd"; fi
-  for word in "${typed[@]}"; do
-    for folder in "${VOXFUSE_CALLER:-$PWD}" "$root"; do # So utils/run.py is found from any working directory.
-      [[ $word != [!/]*/* || ! -e $folder/$word ]] || word=$folder/$word
-    done
-    launcher+=("$word")
-  done
+  for word in "${typed[@]}"; do locate "$word" && launcher+=("$located"); done
+  command -v "${launcher[0]}" > /dev/null || die "--cmd: there is no ${launcher[0]}; ours are utils/run.py and utils/slurm.py"
   [ "${threads:-1}" -eq 1 ] || launcher+=(--num-threads "$threads")
-  for word in "${@:3}"; do spell "$word" && words+=("$spelled"); done
-  "${launcher[@]}" "JOB=1:$1" "$logs.JOB.log" "${words[@]}"
+  for word in "${@:3}"; do locate "$word" && spell "$located" && words+=("$spelled"); done
+  case ${launcher[0]##*/} in
+    run.py | slurm.py) "${launcher[@]}" "JOB=1:$1" "$logs.JOB.log" "${words[@]}" ;;
+    *) from_recipe_folder "JOB=1:$1" "$logs.JOB.log" ;;
+  esac
   # Warnings would otherwise stay unseen in the logs.
   for ((job = 1; job <= $1; job++)); do
     while IFS= read -r word; do

@@ -1,12 +1,12 @@
 # shellcheck shell=bash disable=SC2154,SC2034
 # Sourced by enroll.sh and verify.sh: a finished experiment, which is only ever read, and the new audio.
-channel=-1  # Channel of two-sided audio to read, from 0; -1 expects mono
+channel=-1  # Channel of two-sided audio to read: 0 for side A, 1 for B; -1 expects mono
 option_files+=("${BASH_SOURCE[0]}")
 # shellcheck source=steps/lib/base.sh
 . "${BASH_SOURCE[0]%/*}/base.sh"
 # shellcheck source=steps/lib/system.sh
 . "$steps/lib/system.sh"
-unset VOXFUSE_FORCE VOXFUSE_REPLACEMENTS
+unset VOXFUSE_FORCE VOXFUSE_REPLACEMENTS VOXFUSE_STAGES
 
 # open_experiment <exp-dir>: sets $final, $calibrated and $identity, and narrows $parts to what $final needs.
 open_experiment() {
@@ -14,8 +14,9 @@ open_experiment() {
   exp=$(absolute "$1")
   check_path "$exp"
   [ -f "$exp/system" ] || die "$1 is not the --exp of a finished run: it has no file 'system'"
-  { read -r system calibrated; read -r identity; read -r fusion_identity; read -r swapped; } < "$exp/system" || true
-  [ -z "$swapped" ] || die "$1 was built on your own $swapped, which cannot be made for new audio;" \
+  { read -r system calibrated; read -r identity; read -r fusion_identity; } < "$exp/system" || true
+  swapped=$(sed -E -n 's,^own ((feats|models|scores)/),\1,p' "$exp/system")
+  [ -z "$swapped" ] || die "$1 was built on your own ${swapped%%$'\n'*}, which cannot be made for new audio;" \
     "put your stage in steps/parts instead, and run the recipe again"
   [[ $system =~ ^[a-z_]+$ && -f $steps/systems/$system.sh && $calibrated =~ ^(true|false)$ ]] ||
     die "$exp/system names no system in $steps/systems"
@@ -24,6 +25,16 @@ open_experiment() {
   load_system "$system"
   final=${finals##* } parts=${last_final_parts:-$parts}
 }
+
+# check_stages <file> <advice>: other stages than the training's would give plausible but wrong ratios.
+check_stages() {
+  local unknown
+  unknown=$(grep -v -x -F -f "$exp/system" "$1") || [ $? -eq 1 ]
+  unknown=${unknown%%$'\n'*}
+  [ -z "$unknown" ] || die "$exp was not trained with this stage, or with this version of its script:" \
+    "${unknown#stage }. $2"
+}
+other_stages="Use the steps/ of the recipe that trained it, as they were then, or run that recipe again"
 
 # claim_own_folder <dir> <mark>: a folder that is new, or that this same script made. Sets $out and $data.
 claim_own_folder() {

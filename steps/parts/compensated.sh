@@ -5,10 +5,17 @@
 # compensated_part <name> <front-end tool> <seconds of background for each UBM component>
 compensated_part() {
   eval "$1_sets() { echo augmented; }
-    $1_features() { front_end $2 $1 \"\$1\" \"\$model/rate.conf\"; }
+    $1_features() { compensated_features $2 $1 \"\$@\"; }
     $1_train() { train_compensation $1 $3; }
     $1_enroll() { enroll_compensated $1 \"\$@\"; }
     $1_score() { score_compensated $1 \"\$@\"; }"
+}
+
+# compensated_features <tool> <name> <set>
+compensated_features() {
+  local data=$data
+  [ "$3" != augmented ] || data=$exp # It is made by a step of its own, so it cannot lie in the checked data.
+  front_end "$@" "$model/rate.conf"
 }
 
 # embed <name> <data-dir> <set>: sets $vectors, and $projection to the command that compensates them.

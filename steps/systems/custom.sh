@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034,SC2154
-# Compensated scorers on front ends that hear different things, fused by logistic regression.
+# Compensated scorers on five unlike front ends, fused by logistic regression.
 # shellcheck source=steps/parts/compensated.sh
 . "$steps/parts/compensated.sh"
 
@@ -12,6 +12,7 @@ compensated_part poles compute-lpcc 80
 parts="envelope detail low pitch poles"
 finals="$parts fusion"
 main_front_end=envelope
+uses_genders=false
 
 uses_durations() { [ "$1" = fusion ] && $calibrated; }
 

@@ -15,12 +15,3 @@ combine() {
 }
 
 inputs_of() { if [ "$1" = perceptron ]; then echo gmm svm; else echo "$1"; fi; }
-
-# The paper gives no sizes. These make 1024 and 256 components of six hours, and 2048 and 512 of a NIST background.
-choose_sizes() {
-  local size
-  size=$("$utils/choose_size.py" --seconds-each=20 --most=2048 "$data/$(role ubm)")
-  num_gauss=${num_gauss:-$size}
-  size=$("$utils/choose_size.py" --seconds-each=80 --most=512 "$data/$(role channels)")
-  root_gauss=${root_gauss:-$size}
-}

@@ -4,15 +4,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support import ROOT, assert_same_scores, fails, recipe, results, run, scores, write
+from support import ROOT, assert_same_scores, fails, recipe, results, run, scores, sh, write
 from voxfuse.io.audio import read_audio, write_wav
 from voxfuse.io.text import read_map
 
 ENROLL, VERIFY = ROOT / "steps/enroll.sh", ROOT / "steps/verify.sh"
 
 
-def verify(*arguments):
-    header, *rows = (line.split("\t") for line in run(VERIFY, *arguments).stdout.splitlines())
+def verify(*arguments, script=VERIFY):
+    header, *rows = (line.split("\t") for line in run(script, *arguments).stdout.splitlines())
     return {(row[0], row[1]): dict(zip(header, row, strict=True)) for row in rows}
 
 
@@ -49,11 +49,39 @@ def test_plain_files(demo):
     assert "test duration is outside the calibrated range" in found["suspect", "brief"]["note"]
     assert verify(demo, "enrolled", "silence.wav")["suspect", "silence"]["likelihood_ratio"] == "no speech"
     fails(VERIFY, demo, "enrolled", "missing.wav", saying="missing.wav")
+    fails(VERIFY, demo, "enrolled", "brief.wav", "--channel", "0", saying="options go before")
     fails(VERIFY, "--out", "enrolled", demo, "enrolled", "brief.wav", saying="is not an earlier verification")
 
     shutil.copytree(demo, "changed", ignore=shutil.ignore_patterns("work", "feats"))
     Path("changed/data/cohort/spk2gender").unlink()
     fails(VERIFY, "changed", "enrolled", "brief.wav", saying="have changed since")
+
+
+def test_a_stage_of_your_own_serves_new_audio_and_no_other_stage_does(own_data):
+    """The manual's example, run from outside the recipe's folder."""
+    for name in "dev_enroll", "dev_test":
+        shutil.rmtree(own_data / name)
+    page = (ROOT / "docs/swapping-stages.md").read_text("utf-8")
+    sh(
+        page.partition("<!-- tested with its consequences -->\n```bash\n")[2]
+        .partition("```")[0]
+        .replace("my-data", "'my data'")
+    )
+    audio = own_data / "eval_test"
+    run("mine/steps/enroll.sh", "exp/mine", own_data / "eval_enroll", "enrolled")
+    found = verify("exp/mine", "enrolled", audio, script="mine/steps/verify.sh")
+    assert_same_scores(
+        {trial: float(row["uncalibrated_score"]) for trial, row in found.items()},
+        scores("exp/mine/scores/eval/fusion.txt"),
+    )
+    assert (
+        fails(VERIFY, "exp/mine", "enrolled", audio, saying=["not trained with this stage", "detect-speech"]).stdout
+        == ""
+    )
+    fails(ENROLL, "exp/mine", own_data / "eval_enroll", "other", saying="not trained with this stage")
+    script = Path("mine/local/louder_half.py")
+    script.write_text(script.read_text().replace("median", "mean"))
+    fails("mine/steps/verify.sh", "exp/mine", "enrolled", audio, saying="louder_half.py@")
 
 
 def test_the_least_data_gives_uncalibrated_scores(own_data):
@@ -109,6 +137,23 @@ def test_test_audio_may_not_have_trained_anything(own_data):
         fails(recipe(name), "--data", own_data, "--exp", name, saying=[f"in {role}", "--allow-overlap"])
 
 
+def test_no_trial_may_have_the_same_audio_on_both_sides(own_data):
+    enrolled = read_map(f"{own_data}/eval_enroll/wav.scp", None)["eval001-enroll0"]
+    shutil.rmtree(own_data / "eval_test")
+    write(own_data / "eval_test/wav.scp", f"call {enrolled}")
+    command = recipe("nist03"), "--data", own_data, "--exp", "exp", "--stop-stage", "0"
+    write(own_data / "eval_test/trials", "eval003 call")
+    run(*command)
+    write(own_data / "eval_test/trials", "eval003 call", "eval001 call")
+    fails(*command, saying=["trial 'eval001 call' has the same audio", "--allow-overlap"])
+
+
+def test_first_mistakes_are_named(own_data):
+    fails(recipe("custom"), "--data", own_data / "background", "--exp", "exp", saying="is one data directory")
+    fails(recipe("custom"), "--data", own_data, "--exp", "exp", "--sample-frequency", "16000", saying="only 8000 Hz")
+    fails(recipe("nist03"), "--data", own_data, "--exp", "exp", "--cmd", "slurm.pl", saying="there is no slurm.pl")
+
+
 def test_the_adaptation_recipe_with_its_sweeps(own_data):
     options = "--num-gauss", "8", "--sweep", "true", "--sweep-sizes", "8 16"
     printed = run(recipe("nist02"), "--data", own_data, "--exp", "exp", *options).stdout
@@ -141,6 +186,8 @@ def test_the_custom_recipe(own_data, stripped):
     assert_recipes_own_scores(
         Path("exp").absolute(), "fusion", "uncalibrated_score" if stripped else "log_likelihood_ratio"
     )
+    call = read_map(f"{own_data}/eval_enroll/wav.scp", None)["eval000-enroll0"]
+    assert "Enrolled suspect" in run(ENROLL, "--name", "suspect", "exp", call, "with no gender").stderr
 
 
 @pytest.mark.parametrize("name", ["nist03", "nist02", "nfi_tno", "custom"])

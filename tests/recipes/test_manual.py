@@ -27,6 +27,7 @@ def test_the_examples_run(demo, page):
     if page.name == "swapping-stages.md":
         assert len(rates) == 5
         assert outcome.stderr.count("keeping your own") == 12
+        assert "Files swapped in: feats/mfcc/background/raw.scp" in Path("exp/swap/report.html").read_text("utf-8")
         fails(
             "steps/enroll.sh", "exp/swap", "exp/demo/data/eval_enroll", "out", saying="was built on your own feats/mfcc"
         )
@@ -45,4 +46,7 @@ def test_links_and_named_files_exist(page):
         ROOT / name
         for name in re.findall(r"(?<![\w/])(?:egs|steps|utils|local|conf|benchmarks)/[\w/]+\.(?:sh|py|conf)", text)
     ]
-    assert [path for path in links + files if not path.exists()] == []
+    made_by_an_example = re.findall(r"cat > \w+/(\S+)", text)
+    assert [
+        path for path in links + files if not path.exists() and path not in map(ROOT.joinpath, made_by_an_example)
+    ] == []

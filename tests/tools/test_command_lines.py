@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from support import PATH, ROOT, fails, load, run, write
+from support import PATH, ROOT, attempt, fails, load, run, save, write
 
 TOOLS = sorted(path.name for path in (ROOT / "bin").iterdir() if path.is_file())
 
@@ -13,6 +13,19 @@ def test_help_has_a_usage_line_and_an_example(tool):
     assert f"Usage: {tool} " in text
     assert f"e.g.: {tool} " in text
     assert "See also: " in text
+
+
+def test_help_into_a_closed_pipe_is_quiet():
+    assert attempt("bash", "-c", "evaluate --help | true").stderr == ""
+
+
+def test_seconds_follow_the_front_ends_frame_shift():
+    vad, config = (
+        save("vad", {"a": [1.0] * 50 + [0.0] * 9}),
+        write("mfcc.conf", "--num-ceps=5", "--frame_shift = 20 # ms"),
+    )
+    assert run("measure-speech", f"--front-end={config}", vad, "-").stdout == "a 1.00\n"
+    assert run("measure-speech", vad, "-").stdout == "a 0.50\n"
 
 
 def test_no_tool_shadows_a_kaldi_binary(kaldi):

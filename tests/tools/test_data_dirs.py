@@ -40,3 +40,23 @@ def test_combining_and_subsetting_give_sorted_directories_that_work_from_anywher
     assert not Path("part/segments").exists()
     fails(UTILS / "combine_data.py", "twice", "one", "all", saying="is in two of the directories")
     fails(UTILS / "subset_data_dir.py", "one", "one/.", saying="a folder of its own")
+
+
+@pytest.mark.parametrize(
+    "command",
+    ['cat "my calls/a.wav"', "cat 'my calls'/a.wav", r"cat my\ calls/a.wav", 'dd status=none if="my calls/a.wav"',
+     'cat <"my calls/a.wav"', "cat my*/a.wav"],
+)  # fmt: skip
+def test_a_command_with_a_relative_path_works_from_anywhere(wav_scp, command):
+    Path("my calls").mkdir()
+    Path("a.wav").rename("my calls/a.wav")
+    write("one/wav.scp", f"a {command} |")
+    run(UTILS / "subset_data_dir.py", "one", "copy")
+    assert "1 utterances" in run(UTILS / "validate_data_dir.py", Path("copy").absolute(), cwd="/").stderr
+
+
+def test_common_slips_are_named(data):
+    write("one/wav.scp", "é b.wav", "Z cat a.wav")
+    write("one/trials", "Z ann target")
+    result = fails(UTILS / "validate_data_dir.py", "one", saying=["Z: a command must end in |", "columns look swapped"])
+    assert "2 faults" in result.stderr

@@ -106,6 +106,20 @@ def test_tables_follow_their_audio_and_their_shards(wav_scp, speech):
     fails(*command[:4], "detect-speech", "scp:short.scp", "scp:vad.scp", saying="recording b is not in short.scp")
 
 
+def test_a_kaldi_launcher_starts_beside_path_sh_and_its_jobs_run_in_the_callers_folder(wav_scp):
+    write(
+        "my launchers/queue.pl",
+        "#!/bin/bash",
+        f'[ -f path.sh ] && [ -f "$2" ] && exec "{ROOT}/utils/run.py" "${{@:3}}"',
+    )
+    Path("my launchers/queue.pl").chmod(0o755)
+    Path("launchers").symlink_to("my launchers")
+    write("data/wav.scp", "a a.wav", "b b.wav")
+    command = "data", "compute-mfcc", "--config=conf/mfcc.conf", "scp:data/wav.scp", "scp:raw.scp"
+    run(STEPS / "per_recording.sh", "--cmd", f"launchers/queue.pl --config {write('my.conf')}", *command)
+    assert load("scp:raw.scp")["b"].shape == (249, 20)
+
+
 def test_a_tool_that_drops_a_key_and_exits_0_is_caught(wav_scp):
     write("data/wav.scp", "a a.wav", "b missing.wav")
     command = "data", "compute-mfcc", "--skip-bad", "scp:data/wav.scp", "scp:raw.scp"

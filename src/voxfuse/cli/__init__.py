@@ -36,12 +36,8 @@ def run(main: Callable[..., str | None], wraps_command: bool = False) -> NoRetur
     # Unwinding removes the temporary files of unfinished outputs.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        positional, keywords = parse(main, sys.argv[1:], wraps_command)
-        summary = main(*positional, **keywords)
+        summary = _call(main, wraps_command)
         sys.stdout.flush()
-    except HelpWanted:
-        print(help_text(main))
-        sys.exit(0)
     except UsageError as error:
         print(help_text(main) + "\n", file=sys.stderr)
         _fail(str(error))
@@ -58,6 +54,15 @@ def run(main: Callable[..., str | None], wraps_command: bool = False) -> NoRetur
     if summary:
         log(summary)
     os._exit(0)  # Every output is closed, and tearing the interpreter down takes a tenth of a short job's time.
+
+
+def _call(main: Callable[..., str | None], wraps_command: bool) -> str | None:
+    try:
+        positional, keywords = parse(main, sys.argv[1:], wraps_command)
+    except HelpWanted:
+        print(help_text(main))
+        return None
+    return main(*positional, **keywords)
 
 
 def _fail(message: str) -> NoReturn:

@@ -87,12 +87,22 @@ def _split_option(word: str) -> tuple[str, str | None]:
 
 
 def _config_settings(path: str) -> Iterator[tuple[str, str, str | None]]:
+    """Each option's place, name and value."""
     for number, line in numbered_lines(path):
         if text := line.partition("#")[0].strip():
             if not text.startswith("--"):
                 raise InputError(f"{path}:{number}: expected --name=value, got '{text}'")
             name, value = _split_option(text)
             yield f"{path}:{number}: --{name}", name, value
+
+
+def borrowed_option(config: str, name: str, annotated: Any, value: Any) -> Any:
+    """What another tool's option file sets `name` to, or else `value`."""
+    for place, found, text in _config_settings(config) if config else ():
+        if found == name:
+            with located(place):
+                value = _Option(None, name, annotated.__origin__, value, *annotated.__metadata__).convert(text or "")
+    return value
 
 
 def _assign_positional(main: Callable[..., Any], words: list[str]) -> list[Any]:

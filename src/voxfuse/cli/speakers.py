@@ -3,19 +3,15 @@
 from collections.abc import Collection
 from typing import Annotated
 
-from voxfuse.arrays import Array, Matrix, Vector
+from voxfuse.arrays import Array, Matrix
 from voxfuse.errors import InputError, require_keys
 from voxfuse.io.messages import warn
-from voxfuse.io.models import read_array
-from voxfuse.io.origin import common_origin
 from voxfuse.io.tables import Lookup
 from voxfuse.io.text import invert, read_groups, read_map
-from voxfuse.vectors.glds import scale_from_squares
 
 Spk2Utt = Annotated[str, "File of each model's recordings; without it, each recording is a model"]
 Model2Spk = Annotated[str, "File of the person behind each model; without it, each model is its own person"]
 AllowSilent = Annotated[bool, "Write a model with no speech as an empty entry, which a cohort does without"]
-Scale = Annotated[str, "Summed squares from glds-expand --squares, whose metric is applied first"]
 
 
 def table_file(name: str) -> str:
@@ -40,9 +36,17 @@ def speakers_of(utt2spk: str, keys: Collection[str]) -> dict[str, str]:
     return {key: table[key] for key in keys}
 
 
-def rows_by_speaker(utt2spk: str, keys: list[str]) -> dict[str, list[int]]:
-    row = {key: number for number, key in enumerate(keys)}
-    return {speaker: [row[key] for key in own] for speaker, own in invert(speakers_of(utt2spk, keys)).items()}
+def rows_by_speaker(speakers: dict[str, str]) -> dict[str, list[int]]:
+    """Each speaker's places among the keys of a result of `speakers_of`."""
+    row = {key: number for number, key in enumerate(speakers)}
+    return {speaker: [row[key] for key in own] for speaker, own in invert(speakers).items()}
+
+
+def labelled_vectors(vectors: str, utt2spk: str) -> tuple[Lookup, Matrix, list[list[int]]]:
+    """The table, its vectors with speech as rows, and each speaker's rows."""
+    table = Lookup(vectors, "vector")
+    keys, rows = table.stacked()
+    return table, rows, list(rows_by_speaker(speakers_of(utt2spk, keys)).values())
 
 
 def speech_of(table: Lookup, model: str, keys: list[str], allow_silent: bool = False) -> list[Array]:
@@ -56,14 +60,3 @@ def report_silent(model: str, allowed: bool) -> None:
     if not allowed:
         raise InputError(f"model {model}: it has no speech to enrol on")
     warn(f"model {model} has no speech, and stays empty")
-
-
-def read_scale(name: str, table: Lookup) -> Vector | None:
-    return scale_from_squares(read_for(name, table, ndim=1)) if name else None
-
-
-def read_for(name: str, table: Lookup, ndim: int) -> Matrix:
-    """A vector or matrix that was trained on vectors like those of `table`."""
-    array, origin = read_array(name, ndim)
-    common_origin({name: origin, table.name: table.origin})
-    return array

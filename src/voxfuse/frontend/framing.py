@@ -15,6 +15,7 @@ from voxfuse.options import FRACTION, NON_NEGATIVE, Range
 EPSILON = float(np.finfo(np.float32).eps)  # Kaldi's floor under every logarithm.
 Window = Literal["povey", "hamming", "hanning", "sine", "blackman", "rectangular"]
 FrameLength = Annotated[float, "Frame length in milliseconds", Range(1, 1000)]
+FrameShift = Annotated[float, "Frame shift in milliseconds", Range(1, 1000)]
 WindowType = Annotated[Window, "Window on each frame"]
 NumCeps = Annotated[int, "Cepstra per frame, counting column 0", Range(2, 256)]
 _BLOCK_GROUPS = 256
@@ -24,7 +25,7 @@ _BLOCK_GROUPS = 256
 class FrameOptions:
     sample_frequency: Annotated[float, "Sample rate in Hz; audio above it is resampled", Range(1000, 192000)] = 8000
     frame_length: FrameLength = 25
-    frame_shift: Annotated[float, "Frame shift in milliseconds", Range(1, 1000)] = 10
+    frame_shift: FrameShift = 10
     window_type: WindowType = "povey"
     preemphasis_coefficient: Annotated[float, "Pre-emphasis within each frame", FRACTION] = 0.97
     remove_dc_offset: Annotated[bool, "Subtract each frame's mean"] = True

@@ -124,7 +124,7 @@ class ModelBank:
         groups: dict[tuple[int, ...], list[int]] = {}
         for number, wanted in enumerate(slots):
             groups.setdefault(tuple(np.bincount(wanted // LANES).nonzero()[0].tolist()), []).append(number)
-        ratios = {}
+        ratios: dict[int, Vector] = {}
         for blocks, numbers in groups.items():
             sums = self._block_ratios([recordings[number] for number in numbers], np.array(blocks, np.uint32))
             by_slot = np.empty((len(numbers), len(self._table), LANES))

@@ -132,7 +132,8 @@ def _open_sound(stream: BinaryIO) -> Iterator[soundfile.SoundFile]:
                 raise InputError(f"the header claims {sound.frames} samples; the limit is {MAX_SAMPLES}")
             yield sound
     except soundfile.LibsndfileError as error:
-        raise InputError(f"not readable as audio, or truncated: {error.error_string}") from None
+        cause = error.error_string.rstrip(".")
+        raise InputError(f"not readable as audio (WAV, FLAC, MP3, Ogg or SPHERE), or truncated: {cause}") from None
 
 
 def _plain_wav(stream: BinaryIO) -> tuple[Matrix, int] | None:

@@ -150,16 +150,14 @@ def read_object(stream: BinaryIO) -> Array:
     return read_binary(stream) if start == BINARY else read_text(stream, start)
 
 
-def skip_object(stream: BinaryIO) -> bool:
-    """Move past an object in a seekable stream, reading as little as possible. True unless it is empty."""
+def skip_object(stream: BinaryIO) -> None:
+    """Move past an object in a seekable stream, reading as little of it as possible."""
     if (start := stream.read(2)) != BINARY:
-        return bool(read_text(stream, start).size)
-    _, shape, size, _ = _read_header(stream)
-    if size:
+        read_text(stream, start)
+    elif size := _read_header(stream)[2]:
         stream.seek(size - 1, os.SEEK_CUR)
         if not stream.read(1):
             raise InputError(f"truncated: its {size} bytes run past the end")
-    return 0 not in shape
 
 
 def write_object(stream: BinaryIO, array: Array, text: bool = False) -> int:

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Annotated
@@ -10,7 +11,7 @@ from voxfuse.arrays import Matrix, Vector
 from voxfuse.errors import InputError, and_more, located, require_keys
 from voxfuse.frontend.resample import resample
 from voxfuse.io.audio import decode, next_in_archive, read_audio
-from voxfuse.io.messages import log, warn
+from voxfuse.io.messages import PROGRESS_FILE, log, warn
 from voxfuse.io.segments import Segment, Side, choose_side, read_segments
 from voxfuse.io.specifiers import parse_rspecifier
 from voxfuse.io.streams import open_input
@@ -93,6 +94,8 @@ class Recordings:
 
     def check(self, outcome: str = "") -> None:
         if self.failed:
-            raise InputError(f"could not read {self.bad[0]}{and_more(self.bad)}{outcome}; --skip-bad goes on without")
+            # A step refuses an output that lacks a key.
+            advice = "mend or unlist it" if PROGRESS_FILE in os.environ else "--skip-bad goes on without"
+            raise InputError(f"could not read {self.bad[0]}{and_more(self.bad)}{outcome}; {advice}")
         if self.bad:
             warn(f"skipped {len(self.bad)} unreadable recordings")

@@ -1,11 +1,10 @@
 """The data directories of one experiment: their roles, their defaults, and the checks between them."""
 
 import os
-from collections.abc import Iterator
 
-from voxfuse.errors import InputError, and_more
+from voxfuse.errors import InputError
 from voxfuse.io.datadir import DataDir
-from voxfuse.io.messages import log, warn
+from voxfuse.io.messages import log
 from voxfuse.io.validation import check_data_dir, raise_faults
 
 ROLES = (
@@ -13,31 +12,6 @@ ROLES = (
 )  # fmt: skip
 _COHORT_PER_GENDER = 100
 _COHORT_SECONDS = 120
-_ROUNDING = 0.01  # Seconds by which segments that only touch may seem to overlap.
-
-
-def people(data: DataDir) -> set[str]:
-    """Whoever the directory names. A test with no speaker of its own names nobody."""
-    return {data.person(speaker) for key, speaker in data.utt2spk.items() if speaker != key or not data.trials}
-
-
-def _stretches(data: DataDir) -> dict[tuple[str, int], list[tuple[float, float]]]:
-    """The stretches of time that a directory takes from each side of each file."""
-    stretches: dict[tuple[str, int], list[tuple[float, float]]] = {}
-    for key in data.utt2spk:
-        segment = data.segment(key)
-        source = os.path.realpath(data.tables["wav.scp"][segment.recording]), max(segment.side, 0)
-        stretches.setdefault(source, []).append((segment.start, segment.start + data.seconds([key])))
-    return stretches
-
-
-def _shared_audio(first: DataDir, second: DataDir) -> list[str]:
-    ours, theirs = _stretches(first), _stretches(second)
-    return sorted(
-        source[0]
-        for source in ours.keys() & theirs.keys()
-        if any(min(a[1], b[1]) - max(a[0], b[0]) > _ROUNDING for a in ours[source] for b in theirs[source])
-    )
 
 
 def choose_cohort(data: DataDir) -> DataDir:
@@ -67,6 +41,8 @@ def _check_trials(enrol: DataDir, test: DataDir, folders: tuple[str, str], label
 def read_roles(source: str, evaluation: str, needs_background: bool, channel: int) -> dict[str, DataDir]:
     """Every role that is present. `evaluation` holds eval_enroll and eval_test, and `source` the rest."""
     folders = {name: os.path.join(evaluation if name.startswith("eval") else source, name) for name in ROLES}
+    if os.path.exists(os.path.join(source, "wav.scp")) and not os.path.isdir(folders["eval_test"]):
+        raise InputError(f"{source} is one data directory; expected a folder of background, eval_enroll and eval_test")
     present = {name for name in ROLES if os.path.isdir(folders[name])}
     wanted = {"eval_enroll", "eval_test", *["background"] * needs_background}
     if present & {"dev_enroll", "dev_test"}:
@@ -81,39 +57,6 @@ def read_roles(source: str, evaluation: str, needs_background: bool, channel: in
                 faults.append(str(error))
     raise_faults(faults)
     return sets
-
-
-def _overlaps(tested: dict[str, DataDir], training: dict[str, DataDir], label: str) -> Iterator[str]:
-    tested_people = set().union(*map(people, tested.values()))
-    for name, data in training.items():
-        if shared := sorted(people(data) & tested_people):
-            yield f"speaker {shared[0]}{and_more(shared)} is both in {label} and in {name}"
-        elif shared := [file for own in tested.values() for file in _shared_audio(own, data)]:
-            yield f"the audio {shared[0]} ({len(shared)} in all) is both in {label} and in {name}"
-
-
-def check_overlap(
-    sets: dict[str, DataDir], elsewhere: dict[str, set[str]], trains_on_enrolment: bool, allowed: bool
-) -> None:
-    """Nobody who is evaluated, and none of their audio, may have trained anything.
-
-    `elsewhere` has the people behind training that another run did.
-    """
-    evaluation, development = ({n: sets[n] for n in sets if n.startswith(split)} for split in ("eval", "dev"))
-    roles = {name: data for name, data in sets.items() if name not in evaluation | development}
-    faults = list(_overlaps(evaluation, roles | development, "the evaluation"))
-    for name, trained in elsewhere.items():
-        if shared := sorted(trained & set().union(*map(people, evaluation.values()))):
-            faults.append(f"speaker {shared[0]}{and_more(shared)} is both in the evaluation and in {name}")
-    for split in ("dev", "eval") if trains_on_enrolment else ():
-        if f"{split}_test" in sets and (shared := _shared_audio(sets[f"{split}_enroll"], sets[f"{split}_test"])):
-            faults.append(f"{shared[0]} is in {split}_test and in {split}_enroll, which this system trains on")
-    for overlap in _overlaps(development, roles, "the development set"):
-        warn(f"{overlap}, so calibration may be overconfident")
-    if faults and not allowed:
-        raise InputError("; ".join(faults) + ". That flatters the results; --allow-overlap true goes on anyway")
-    for fault in faults:
-        warn(fault)
 
 
 def complete_roles(sets: dict[str, DataDir]) -> None:

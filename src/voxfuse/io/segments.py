@@ -7,7 +7,7 @@ from voxfuse.errors import InputError, located
 from voxfuse.io.text import read_map
 from voxfuse.options import Range
 
-Side = Annotated[int, "Channel of two-sided audio to read, from 0; -1 expects mono", Range(-1)]
+Side = Annotated[int, "Channel of two-sided audio to read: 0 for side A, 1 for B; -1 expects mono", Range(-1)]
 _SIDES = {"0": 0, "a": 0, "1": 1, "b": 1}
 _OVERSHOOT = 0.5  # Seconds that a segment may run past its recording, as in Kaldi.
 
@@ -53,7 +53,7 @@ def read_segments(name: str) -> dict[str, Segment]:
 def choose_side(channels: int, side: int) -> int:
     """The column to read. Each side of a call is another speaker, so none is ever guessed."""
     if side < 0 and channels > 1:
-        raise InputError(f"it has {channels} channels; choose one with --channel, or in a fifth column of segments")
+        raise InputError(f"it has {channels} channels; choose one with --channel, or in a data directory's segments")
     if side >= channels:
         raise InputError(f"channel {side} was asked for, but it has {channels} (they count from 0)")
     return max(side, 0)

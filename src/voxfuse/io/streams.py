@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+import re
 import signal
 import sys
 from collections.abc import Iterator
@@ -11,10 +12,18 @@ from typing import BinaryIO, cast
 from voxfuse.errors import InputError
 
 _READ_BUFFER, _WRITE_BUFFER = 1 << 15, 1 << 20
+_WORD = re.compile(r"""(?:'[^']*'|"[^"]*"|\\.|[^\s|<>;&()'"\\])+""")
+_QUOTING = re.compile(r"""'([^']*)'|"([^"]*)"|\\(.)""")
 
 
 def is_pipe(name: str) -> bool:
     return name.rstrip().endswith("|") or name.lstrip().startswith("|")
+
+
+def command_words(command: str) -> list[str]:
+    """The words of a shell command that may name files: unquoted, and less any `option=` in front."""
+    words = (_QUOTING.sub(lambda quoted: "".join(quoted.groups("")), word) for word in _WORD.findall(command))
+    return [word if os.path.exists(word) else word.partition("=")[2] or word for word in words]
 
 
 def is_plain_file(name: str) -> bool:

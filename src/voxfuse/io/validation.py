@@ -1,17 +1,19 @@
 """Reading a data directory and measuring its audio, with every fault reported at once."""
 
+import glob
 import os
 import shlex
+import shutil
 from collections.abc import Callable, Collection
 from typing import Any
 
-from voxfuse.errors import InputError, located, require_keys
+from voxfuse.errors import InputError, and_more, located, require_keys
 from voxfuse.io.audio import read_audio, read_header
 from voxfuse.io.datadir import SPEAKER_TABLES, UTTERANCE_TABLES, DataDir
 from voxfuse.io.segments import Segment, choose_side
-from voxfuse.io.streams import is_pipe, split_offset
+from voxfuse.io.streams import command_words, is_pipe, split_offset
 from voxfuse.io.text import invert, read_genders, read_map
-from voxfuse.io.trials import read_trials
+from voxfuse.io.trials import Trials, read_trials
 
 _SHOWN_FAULTS = 40
 
@@ -21,9 +23,14 @@ def _anchored(location: str) -> str:
     if not is_pipe(location):
         unquoted = location[1:-1] if location[0] == location[-1] and location[0] in "'\"" else location
         return os.path.abspath(os.path.expanduser(unquoted))
-    words = [word.strip("'\"<").rpartition("=")[2] for word in location.split()]
-    relative = any(not os.path.isabs(word) and os.path.exists(word) for word in words)
+    words = (word for word in command_words(location) if not os.path.isabs(word))
+    relative = any(os.path.exists(word) or glob.glob(word) for word in words)
     return f"cd {shlex.quote(os.getcwd())} && {location}" if relative else location
+
+
+def _lacks_its_bar(location: str) -> bool:
+    program, _, arguments = location.partition(" ")
+    return bool(arguments and not is_pipe(location) and not os.path.exists(location) and shutil.which(program))
 
 
 class _Reader:
@@ -32,6 +39,7 @@ class _Reader:
     def __init__(self, path: str, faults: list[str]) -> None:
         self.path, self.faults = path, faults
         self.data = DataDir()
+        self.unreadable: set[str] = set()  # Recordings whose fault is already reported.
 
     def file(self, name: str) -> str:
         return os.path.join(self.path, name)
@@ -52,6 +60,9 @@ class _Reader:
                     (read_genders, self.file(name)) if name == "spk2gender" else (read_map, self.file(name), fields)
                 )
                 tables[name] = self.attempt(*arguments, self.faults) or {}
+        if unpiped := [key for key, location in tables["wav.scp"].items() if _lacks_its_bar(location)]:
+            self.faults.append(f"{self.file('wav.scp')}: {unpiped[0]}{and_more(unpiped)}: a command must end in |")
+        self.unreadable = set(unpiped)
         tables["wav.scp"] = {key: _anchored(location) for key, location in tables["wav.scp"].items()}
         if os.path.exists(self.file("trials")):
             self.data.trials = self.attempt(read_trials, self.file("trials"))
@@ -64,6 +75,14 @@ class _Reader:
     def cover(self, name: str, kind: str, keys: Collection[str]) -> None:
         if name in self.data.tables:
             self.attempt(require_keys, kind, keys, self.data.tables[name], self.file(name))
+
+    def check_tests(self, trials: Trials, source: str) -> None:
+        utterances = self.data.tables[source].keys()
+        if utterances.isdisjoint(trials.tests.names) and utterances >= set(trials.models.names):
+            self.faults.append(f"{trials.name}: the columns look swapped; expected the model, then the test")
+            self.data.trials = None
+        else:
+            self.attempt(trials.require, "test", utterances, self.file(source))
 
     def segments(self) -> dict[str, Segment]:
         if "segments" not in self.data.tables:
@@ -123,12 +142,12 @@ def _check(reader: _Reader, channel: int, run_pipes: bool) -> DataDir:
     if "model2spk" in tables:  # It need list only the people with several models.
         tables["model2spk"] = {speaker: data.person(speaker) for speaker in data.spk2utt}
     if data.trials:
-        reader.attempt(data.trials.require, "test", tables[source], reader.file(source))
+        reader.check_tests(data.trials, source)
 
     segments = reader.segments()
     durations: dict[str, str] = {}
     for recording, keys in invert({key: segment.recording for key, segment in segments.items()}).items():
-        if recording in tables["wav.scp"]:
+        if recording in tables["wav.scp"] and recording not in reader.unreadable:
             own = {key: segments[key] for key in keys}
             durations |= reader.attempt(reader.measure, recording, own, channel, run_pipes) or {}
     tables["utt2dur"] = durations

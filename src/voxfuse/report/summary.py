@@ -50,7 +50,7 @@ class Summary:
 
     def table(self) -> Rows:
         calibration = ["actDCF", "Cllr"] * self.calibrated
-        rows = [["Condition", "System", "EER", "95% interval", "minDCF", "normalised", *calibration, "min Cllr"]]
+        rows = [["Condition", "System", "EER", "95% interval", "minDCF", "norm. minDCF", *calibration, "min Cllr"]]
         for (condition, system), own in self.results.items():
             spread = "{:.1%} to {:.1%}".format(*own["eer_interval"]) if "eer_interval" in own else ""
             actual = [f"{own['act_dcf']:.4f}", f"{own['cllr']:.3f}"] * self.calibrated

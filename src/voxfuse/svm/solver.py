@@ -95,7 +95,7 @@ def solve(gram: Matrix, labels: Vector, costs: Vector) -> tuple[Vector, float]:
         worst = (violations > _OUTSIDE_TOLERANCE).nonzero()[0]
         if not len(worst):
             return beta, bias
-        room = min(max(_GROWTH, np.count_nonzero(inside) // 2), len(worst))
+        room = min(max(_GROWTH, int(np.count_nonzero(inside)) // 2), len(worst))
         inside[worst[violations[worst].argpartition(-room)[-room:]]] = True
         members = inside.nonzero()[0]
         beta[members], bias = _solve_subset(gram, members, labels[members], costs[members], beta[members])

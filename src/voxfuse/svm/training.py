@@ -86,8 +86,8 @@ class BackgroundSvm:
         owns, crosses = np.split(examples, bounds), np.split(examples @ self._background.T, bounds)
         solutions = [self._solve(*problem) for problem in zip(batch, owns, crosses, strict=True)]
         directions, betas = np.empty((len(batch), examples.shape[1]), np.float32), np.empty((len(batch), count), "f")
-        for model, (own, (beta, _)) in enumerate(zip(owns, solutions, strict=True)):
-            betas[model], directions[model] = beta[:count], np.dot(beta[count:], own)
+        for row, (own, (beta, _)) in enumerate(zip(owns, solutions, strict=True)):
+            betas[row], directions[row] = beta[:count], np.dot(beta[count:], own)
         models, rows = np.divmod(np.flatnonzero(betas != 0), count)
         _add_weighted_rows(self._background, models, rows, betas[models, rows], directions)
         directions = self._projection._replace(scale=None)(directions)  # A soft NAP must shrink the tests too.

@@ -7,17 +7,22 @@ import os
 import re
 from typing import NamedTuple
 
-from voxfuse.io.streams import is_pipe, split_offset
+from voxfuse.io.streams import command_words, is_pipe, split_offset
 from voxfuse.io.text import numbered_lines, write_lines
 
 ABSENT = "absent"
 _CACHE_FROM = 1 << 14  # Bytes. Smaller files are quicker to read than to look up.
 _CORPUS_SUFFIXES = (".wav", ".sph", ".flac", ".opus", ".ogg", ".mp3", ".gz", ".part")
-_WORD = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s|<>'"]+)""")
+_PREFIX = re.compile(r"(--[\w-]+=)?((?:ark|scp)[\w,]*:)?")
 
 
 def hash_text(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode(errors="surrogateescape")).hexdigest()[:32]
+
+
+def file_in(word: str) -> str:
+    """A word of a command, less any --option= and ark: or scp: in front."""
+    return _PREFIX.sub("", word, count=1)
 
 
 class Digest(NamedTuple):
@@ -67,10 +72,8 @@ class Digests:
 
     def _location(self, location: str) -> str:
         if is_pipe(location):
-            words = ("".join(groups).rpartition("=")[2] for groups in _WORD.findall(location))
-            folder = next(
-                (groups[0] or groups[2] for groups in _WORD.findall(location)[1:2] if location[:3] == "cd "), ""
-            )
+            words = command_words(location)
+            folder = words[1] if words[:1] == ["cd"] and words[1:] else ""
             return hash_text(location, *(self._file(os.path.join(folder, word)) for word in words))
         name = location.rpartition("[")[0] if location.endswith("]") else location
         path = split_offset(name)[0]
