@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Source this to put voxfuse's tools on PATH. The first time, it makes the virtual environment, unless the
 # python3 on PATH already has what voxfuse needs.
-voxfuse_root=$(cd -P "$(dirname "${BASH_SOURCE[0]:-$0}")" && pwd)
+voxfuse_root=$(CDPATH='' cd -P "$(dirname "${BASH_SOURCE[0]:-$0}")" && pwd)
 if [ "${VOXFUSE_ROOT-}" != "$voxfuse_root" ]; then
   if [ -d "$voxfuse_root/.venv" ] || ! python3 -c '
 import importlib.util, sys

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Install Kaldi's binaries from conda-forge into .cache/kaldi, where the tests and benchmarks look for them.
 set -euo pipefail
-cd "$(dirname "$0")/.."
+CDPATH='' cd "$(dirname "$0")/.."
 [ ! -e .cache/kaldi/installed ] || exit 0
 if ! command -v micromamba > /dev/null; then
   echo "ERROR (install_kaldi.sh) this needs micromamba on PATH" >&2

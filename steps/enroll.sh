@@ -17,7 +17,6 @@ genders=
 "$utils/prepare_calls.py" "--name=$name" "--gender=$gender" "--channel=$channel" "--known-genders=$genders" \
   -- "${@:2:$#-2}" "$data/enroll"
 rm -f "$out/identity"
-list_stages "$out/stages"
 
 enroll() {
   "$1_features" enroll
@@ -25,6 +24,5 @@ enroll() {
 }
 all_parts enroll
 measure_speech enroll "$out/seconds" "--spk2utt=$data/enroll/spk2utt"
-check_stages "$out/stages" "$other_stages"
 echo "$identity" > "$out/identity"
 while read -r name seconds; do say "Enrolled $name on $seconds s of speech"; done < "$out/seconds"

@@ -15,7 +15,6 @@ enrolled=$(absolute "$2")
 check_path "$enrolled"
 [ -f "$enrolled/identity" ] || die "$2 is not a finished result of steps/enroll.sh"
 [ "$(< "$enrolled/identity")" = "$identity" ] || die "$2 was enrolled with another system than $1; enrol it again"
-check_stages "$enrolled/stages" "It was retrained after $2 was enrolled; enrol it again"
 if [ -z "$out" ]; then
   out=$(mktemp -d "${TMPDIR:-/tmp}/voxfuse.XXXXXXXX")
   trap '[ $? -eq 0 ] || say "The logs were temporary; --out DIR keeps them"; rm -rf "$out"' EXIT
@@ -23,7 +22,6 @@ fi
 claim_own_folder "$out" verification
 "$utils/prepare_calls.py" "--enrolled=$enrolled/data/enroll" "--trials=$trials" "--channel=$channel" -- "${@:3}" "$data/test"
 
-list_stages "$out/stages" "$enrolled"
 model_seconds=$enrolled/seconds test_seconds=$out/seconds
 score() {
   "$1_features" test
@@ -33,7 +31,6 @@ all_parts score
 measure_speech test "$test_seconds"
 combine "$out/raw"
 final_scores "$final" "$out"
-check_stages "$out/stages" "$other_stages"
 calibration=
 ! $calibrated || calibration=$exp/fusion
 "$utils/print_verdicts.py" "--calibration=$calibration" "--model-seconds=$model_seconds" "--test-seconds=$test_seconds" \

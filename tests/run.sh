@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Run the tests. The first time, it makes the virtual environment. Arguments go to pytest.
 set -euo pipefail
-cd "$(dirname "$0")/.."
+CDPATH='' cd "$(dirname "$0")/.."
 utils/install.sh test
 # shellcheck source=path.sh
 . ./path.sh

@@ -4,7 +4,7 @@
 #
 # Usage: utils/install.sh [extras, such as test,lint]
 set -euo pipefail
-cd "$(dirname "$0")/.."
+CDPATH='' cd "$(dirname "$0")/.."
 extras=${1-} stamps=() current=true
 for extra in base ${extras//,/ }; do
   stamps+=(".venv/installed-$extra")

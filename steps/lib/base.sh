@@ -4,6 +4,9 @@ set -euo pipefail
 unset CDPATH
 root=$(cd -P "${BASH_SOURCE[0]%/*}/../.." && pwd)
 steps=$root/steps utils=$root/utils
+# The folder that the script was called through. In a checkout, a recipe's steps/ is a link to the root's.
+recipe_dir=${VOXFUSE_RECIPE:-$(cd "${BASH_SOURCE[0]%/*}/../.." && pwd)}
+[ -f "$recipe_dir/path.sh" ] || recipe_dir=$root
 # A recipe hands its own --cmd and --nj to its steps through the environment.
 cmd=${cmd:-${VOXFUSE_CMD:-utils/run.py}}  # Job launcher, with its options
 nj=${nj:-${VOXFUSE_NJ:-$(getconf _NPROCESSORS_ONLN)}}  # Jobs to split each step into, at most
@@ -13,7 +16,7 @@ option_files+=("${BASH_SOURCE[0]}")
 [ "$nj" -gt 0 ] || die "--nj must be at least 1"
 # shellcheck source=path.sh
 . "$root/path.sh"
-export VOXFUSE_CMD=$cmd VOXFUSE_NJ=$nj
+export VOXFUSE_CMD=$cmd VOXFUSE_NJ=$nj VOXFUSE_RECIPE=$recipe_dir
 
 say() { echo "LOG (${0##*/}) $*" >&2; }
 

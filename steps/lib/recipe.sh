@@ -8,9 +8,8 @@ fusion_from=  # Take fusion and calibration from this earlier --exp, instead of 
 allow_overlap=false  # Go on if an evaluated person is also in a training role
 option_files+=("${BASH_SOURCE[0]}")
 
-recipe_dir=$(cd "$(dirname "$0")" && pwd)
 # shellcheck source=/dev/null
-. "$recipe_dir/cmd.sh"
+. "$(dirname "$0")/cmd.sh"
 command_line="$0 $*"
 # shellcheck source=steps/lib/base.sh
 . "${BASH_SOURCE[0]%/*}/base.sh"
@@ -36,6 +35,7 @@ start_recipe() {
   : > "$VOXFUSE_REPLACEMENTS"
   "$steps/once.sh" --here true cp -RL "$conf_dir/." "$exp/conf"
   load_system "$system"
+  [ -z "$fusion_from" ] || require_same_stages "$fusion_from" "Its scores differ in kind, so --fusion-from cannot use it"
 }
 
 # begin_stage <number> <title>. Every stage is visited, and its steps skip whatever is current.
@@ -71,7 +71,7 @@ describe_system() {
     trained_fingerprint
     fingerprint fusion
     own_files | sed 's/^/own /'
-    LC_ALL=C sort -u "$VOXFUSE_STAGES"
+    sed -n 's/^./stage &/p' <<< "$stages"
   } > "$exp/work/system"
   mv "$exp/work/system" "$exp/system"
 }
@@ -101,7 +101,6 @@ train_and_score() {
   local every_final=$finals
   $calibrated || finals=${finals_without_development:-$finals}
 
-  list_stages "$exp/work/stages"
   begin_stage 1 "Features"
   for part in $parts; do
     for set in $("${part}_sets" | sort -u); do "${part}_features" "$set"; done

@@ -3,12 +3,13 @@
 # shellcheck source=steps/lib/base.sh
 . "${BASH_SOURCE[0]%/*}/base.sh"
 
-# A relative path starts from the working directory or, if only that has it, from the recipe's folder.
-# This sets $located to the word, with such a path in it (after any --option= or scp:) made absolute.
+# A script in local/, utils/ or steps/ is the recipe's. Any other relative path starts from the working directory,
+# unless only the recipe has it. This sets $located to the word, with the recipe's folder in front of such a path.
 locate() {
   local file=${1##*[=:]}
   located=$1
-  [[ $file != [!/]*/* || -e $file || ! -f $root/$file ]] || located=${1%"$file"}$root/$file
+  [[ $file == [!/]*/* && -f $recipe_dir/$file ]] || return 0
+  [[ -e $file && $file != local/* && $file != utils/* && $file != steps/* ]] || located=${1%"$file"}$recipe_dir/$file
 }
 
 # begin_step [--data=DIR --by=UNIT --table=SCP] <output> <word>...
@@ -47,8 +48,9 @@ from_recipe_folder() (
   for index in "${!launcher[@]}"; do
     [ ! -f "${launcher[index]}" ] || launcher[index]=$(absolute "${launcher[index]}")
   done
+  check_path "$PWD"
   spell "$PWD"
-  [ -f path.sh ] || cd "$root"
+  cd "$recipe_dir"
   "${launcher[@]}" "$@" cd "$spelled" '&&' "${words[@]}"
 )
 

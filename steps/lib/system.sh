@@ -25,6 +25,7 @@ combine() { :; }
 
 load_system() {
   conf=$exp/conf model=$exp/model
+  stages=$(own_stages)
   # shellcheck source=/dev/null
   . "$steps/systems/$1.sh"
 }
@@ -32,12 +33,19 @@ load_system() {
 # The data set that serves a training role.
 role() { if [ -d "$exp/data/$1" ]; then echo "$1"; else echo background; fi; }
 
-# list_stages <file> [folder]: from here on, each step adds to the file a line that says what it runs, whatever
-# the data. A file outside $exp, $out, utils/ and the folder is the user's own, and counts by its content.
-list_stages() {
-  export VOXFUSE_STAGES=$1 VOXFUSE_FOLDERS
-  printf -v VOXFUSE_FOLDERS '%s\n' "$exp" "$out" "$utils" "${@:2}"
-  : > "$1"
+# The checksums of the scripts that the user has changed or added. Shipped ones are left out, so that a trained
+# system outlives an upgrade.
+own_stages() {
+  local checksums
+  checksums=$("$utils/checksum_stages.sh" "$recipe_dir")
+  grep -v -x -F -f "$steps/stock.txt" <<< "$checksums" || true
+}
+
+# require_same_stages <exp-dir> <advice>: other stages would give plausible but wrong likelihood ratios.
+require_same_stages() {
+  local changed
+  changed=$({ sed -n 's/^stage //p' "$1/system" && echo "$stages"; } | sort | uniq -u | cut -d ' ' -f 3- | sort -u | xargs)
+  [ -z "$changed" ] || die "$1 was trained with another version of $changed. $2"
 }
 
 # fingerprint <file or folder>...: one line that changes with any of these under $exp.

@@ -6,7 +6,7 @@ option_files+=("${BASH_SOURCE[0]}")
 . "${BASH_SOURCE[0]%/*}/base.sh"
 # shellcheck source=steps/lib/system.sh
 . "$steps/lib/system.sh"
-unset VOXFUSE_FORCE VOXFUSE_REPLACEMENTS VOXFUSE_STAGES
+unset VOXFUSE_FORCE VOXFUSE_REPLACEMENTS
 
 # open_experiment <exp-dir>: sets $final, $calibrated and $identity, and narrows $parts to what $final needs.
 open_experiment() {
@@ -23,18 +23,10 @@ open_experiment() {
   [[ $identity == "$(trained_fingerprint)" && $fusion_identity == "$(fingerprint fusion)" ]] ||
     die "the files in $1 have changed since its recipe last finished; run the recipe again"
   load_system "$system"
+  require_same_stages "$1" "Use the steps/ of the recipe that trained it, as they were then, or run that recipe again"
+  identity+=$stages
   final=${finals##* } parts=${last_final_parts:-$parts}
 }
-
-# check_stages <file> <advice>: other stages than the training's would give plausible but wrong ratios.
-check_stages() {
-  local unknown
-  unknown=$(grep -v -x -F -f "$exp/system" "$1") || [ $? -eq 1 ]
-  unknown=${unknown%%$'\n'*}
-  [ -z "$unknown" ] || die "$exp was not trained with this stage, or with this version of its script:" \
-    "${unknown#stage }. $2"
-}
-other_stages="Use the steps/ of the recipe that trained it, as they were then, or run that recipe again"
 
 # claim_own_folder <dir> <mark>: a folder that is new, or that this same script made. Sets $out and $data.
 claim_own_folder() {

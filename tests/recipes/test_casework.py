@@ -74,14 +74,28 @@ def test_a_stage_of_your_own_serves_new_audio_and_no_other_stage_does(own_data):
         {trial: float(row["uncalibrated_score"]) for trial, row in found.items()},
         scores("exp/mine/scores/eval/fusion.txt"),
     )
-    assert (
-        fails(VERIFY, "exp/mine", "enrolled", audio, saying=["not trained with this stage", "detect-speech"]).stdout
-        == ""
+    fails(
+        VERIFY, "exp/mine", "enrolled", audio, saying="another version of local/louder_half.py steps/parts/front_end.sh"
     )
-    fails(ENROLL, "exp/mine", own_data / "eval_enroll", "other", saying="not trained with this stage")
     script = Path("mine/local/louder_half.py")
-    script.write_text(script.read_text().replace("median", "mean"))
-    fails("mine/steps/verify.sh", "exp/mine", "enrolled", audio, saying="louder_half.py@")
+    original = script.read_text()
+    script.write_text(original.replace("median", "mean"))
+    fails("mine/steps/enroll.sh", "exp/mine", own_data / "eval_enroll", "enrolled", saying="of local/louder_half.py.")
+    script.write_text(original)
+    write("local/louder_half.py", "#!/bin/false")  # Another project's, in the working directory.
+    assert verify("exp/mine", "enrolled", audio, script="mine/steps/verify.sh") == found
+
+
+def test_stock_stages_outlive_an_upgrade_and_edited_ones_are_refused(demo):
+    assert run(ROOT / "utils/checksum_stages.sh", ROOT).stdout == (ROOT / "steps/stock.txt").read_text(), (
+        "run utils/checksum_stages.sh . > steps/stock.txt"
+    )
+    run("new-recipe", "nist03", "mine")
+    sh("echo '# A later release.' >> mine/steps/score.sh")
+    fails("mine/steps/enroll.sh", demo, demo / "data/eval_enroll", "enrolled", saying="version of steps/score.sh")
+    fails("mine/run.sh", "--data", demo / "source", "--fusion-from", demo, saying="version of steps/score.sh")
+    sh("mine/utils/checksum_stages.sh mine > mine/steps/stock.txt")
+    assert "Enrolled eval000" in run("mine/steps/enroll.sh", demo, demo / "data/eval_enroll", "enrolled").stderr
 
 
 def test_the_least_data_gives_uncalibrated_scores(own_data):

@@ -136,6 +136,13 @@ def test_shards_are_balanced_by_duration(seconds, jobs):
     assert np.ptp([sum(seconds[int(key)] for key in share) for share in shares]) <= max(seconds) + 1e-9
 
 
+def test_another_projects_scripts_and_cdpath_do_not_get_in_the_way():
+    write("utils/run.py", "another project's")
+    write("input", "one")
+    assert step() == 1
+    assert "--speakers" in run("egs/demo/run.sh", "--help", cwd=ROOT, env={"CDPATH": ".:/tmp"}).stdout
+
+
 def test_script_options():
     assert "--num-gauss" in (text := run(STEPS / "train_ubm.sh", "--help").stdout)
     assert "(default: 512)" in text

@@ -59,14 +59,15 @@ def _differences(
 
 @kernel
 def _add_ratios(
-    values: Matrix, places: Matrix, log_posteriors: Matrix, run: Matrix, sums: Vector, top: Constant
+    values: Matrix, places: Matrix, log_posteriors: Matrix, run: Matrix, sums: Vector, top: Constant, frames: Constant
 ) -> None:
+    """Add each model's ratios to `sums`, with one logarithm for each run of `frames`."""
     peaks, products = run[0], run[1]
-    for first in range(0, len(places), RUN):
+    for first in range(0, len(places), frames):
         for start in range(0, len(sums), LANES):
             store(peaks, start, fill(np.float32(0)))
             store(products, start, fill(np.float32(1)))
-        for t in range(first, min(first + RUN, len(places))):
+        for t in range(first, min(first + frames, len(places))):
             chosen, own = places[np.uint64(t)], log_posteriors[np.uint64(t)]
             for start in range(0, len(sums), LANES):
                 peak, mass = load(values[chosen[0]], start) + own[0], fill(np.float32(0))
@@ -114,7 +115,7 @@ class ModelBank:
             _differences(rows, components, self._table, blocks, ends, frames, gathered, places, values, width)
             for number, span in pieces:
                 log_posteriors = recordings[number].log_posteriors[span]
-                _add_ratios(values, places[: len(log_posteriors)], log_posteriors, run, sums[number], top)
+                _add_ratios(values, places[: len(log_posteriors)], log_posteriors, run, sums[number], top, RUN)
                 places = places[len(log_posteriors) :]
         return sums
 

@@ -23,7 +23,7 @@ HELPERS: list[Callable[..., Any]] = []
 
 
 def helper(function: _Function) -> _Function:
-    """Let kernels call `function`. It lives in the kernel's own file, or in `lanes`."""
+    """Let kernels call `function`. It lives in the kernel's own file or in this package, which the cache watches."""
     HELPERS.append(function)
     return function
 

@@ -4,7 +4,6 @@ import contextlib
 import hashlib
 import json
 import os
-import re
 from typing import NamedTuple
 
 from voxfuse.io.streams import command_words, is_pipe, split_offset
@@ -13,16 +12,10 @@ from voxfuse.io.text import numbered_lines, write_lines
 ABSENT = "absent"
 _CACHE_FROM = 1 << 14  # Bytes. Smaller files are quicker to read than to look up.
 _CORPUS_SUFFIXES = (".wav", ".sph", ".flac", ".opus", ".ogg", ".mp3", ".gz", ".part")
-_PREFIX = re.compile(r"(--[\w-]+=)?((?:ark|scp)[\w,]*:)?")
 
 
 def hash_text(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode(errors="surrogateescape")).hexdigest()[:32]
-
-
-def file_in(word: str) -> str:
-    """A word of a command, less any --option= and ark: or scp: in front."""
-    return _PREFIX.sub("", word, count=1)
 
 
 class Digest(NamedTuple):

@@ -7,6 +7,7 @@ name is either one that the record knows, or the user's replacement, which is ne
 import contextlib
 import json
 import os
+import re
 import shutil
 from typing import Any
 
@@ -15,12 +16,12 @@ from voxfuse.errors import InputError
 from voxfuse.io.messages import log
 from voxfuse.io.origin import SUFFIX
 from voxfuse.io.text import write_lines
-from voxfuse.workflow.digests import ABSENT, Digests, file_in, hash_text
-from voxfuse.workflow.stages import list_stage
+from voxfuse.workflow.digests import ABSENT, Digests, hash_text
 
 FORCE = "VOXFUSE_FORCE"  # A token for one recipe run. A step that has not yet run under it is redone.
 REPLACEMENTS = "VOXFUSE_REPLACEMENTS"  # A file in which a recipe lists the user's own outputs.
 DIGEST_CACHE = "VOXFUSE_DIGESTS"
+_PREFIX = re.compile(r"(--[\w-]+=)?((?:ark|scp)[\w,]*:)?")
 
 
 class Step:
@@ -35,7 +36,7 @@ class Step:
         """The words of a command, with each file replaced by its content."""
         parts = [__version__]
         for word in words:
-            path = file_in(word)
+            path = _PREFIX.sub("", word, count=1)
             named = os.path.isfile(path) or (os.path.isdir(path) and os.sep in path)
             parts.append(word.removesuffix(path) if os.path.isabs(path) else word)
             parts.append(self._digests(path).content if named else ABSENT)
@@ -82,7 +83,6 @@ class Step:
 
     def begin(self, words: list[str]) -> str | None:
         """A new folder to work in, or None if the output is current. `words` are all that it depends on."""
-        list_stage(words, self._digests)
         record = self._read(self._record_file)
         wanted = {"command": words, "signature": self._signature(words), "force": os.environ.get(FORCE) or None}
         current = self._is_current(record, wanted)
