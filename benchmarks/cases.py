@@ -142,7 +142,7 @@ CASES = [
     _yardstick("map-features ../512/ubm ark:channels.ark ark:feats.ark ark:ours",
                "head -n 10 feats.scp | map-adapt --adapt-variances ../512/ubm scp:- ark:channels.ark"),
     _yardstick("make-supervectors ../512/ubm ark:feats.ark ark:supervectors.ark"),
-    _yardstick("score-impostors --ubm=../512/ubm ark:../512/models.ark ark:feats.ark ark:ours"),
+    _yardstick("score-impostors ark:../512/models.ark ark:feats.ark ark:ours --ubm=../512/ubm"),
     _yardstick("mmi-adapt ../512/ubm ark:map.ark scp:some.scp ark:ours", _ENROLLED, shapes=_BOTH_SIZES),
     _yardstick("agmm-train ../512/ubm ark:map.ark scp:some.scp ark:ours", _ENROLLED, shapes=_BOTH_SIZES),
     _yardstick("train-nap ark:supervectors.ark utt2spk ours", "make-supervectors ../512/ubm ark:feats.ark ark:supervectors.ark",

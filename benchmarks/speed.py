@@ -21,6 +21,7 @@ from peers import Cost, once, print_header, print_row, require_kaldi, shell
 from voxfuse.errors import InputError
 from voxfuse.options import AT_LEAST_ONE, POSITIVE
 
+_RUNS = 3  # The median also leaves out a first run that compiles its kernels.
 _LONG_RUN = 300
 _PEAK = """python3 -c '
 import time, timeit, numpy
@@ -28,9 +29,9 @@ a = numpy.ones((2000, 2000), "f")
 print(16 / min(timeit.repeat(lambda: a @ a, timer=time.process_time, number=1, repeat=10)))' > peak"""
 
 
-def _median(script: str, folder: Path, output: str, repeats: int, keep_blas_settings: bool) -> Cost:
+def _median(script: str, folder: Path, output: str, runs: int, keep_blas_settings: bool) -> Cost:
     costs: list[Cost] = []
-    while not costs or (len(costs) < repeats and costs[0].cpu < _LONG_RUN):
+    while not costs or (len(costs) < runs and costs[0].cpu < _LONG_RUN):
         (folder / output).unlink(missing_ok=True)  # Or the run would pay for freeing the last one's.
         costs.append(shell(script, folder, keep_blas_settings))
     return sorted(costs)[len(costs) // 2]
@@ -43,7 +44,7 @@ def main(
     only: Annotated[str, "Regular expression that 'case, input' must match"] = "",
     hours: Annotated[float, "Audio in each large input", POSITIVE] = 3,
     peers: Annotated[bool, "Time the peers too"] = True,
-    repeats: Annotated[int, "Runs to take the median of", AT_LEAST_ONE] = 3,
+    peer_runs: Annotated[int, "Runs of each peer to take the median of", AT_LEAST_ONE] = _RUNS,
     keep_blas_settings: Annotated[bool, "Leave OPENBLAS_CORETYPE and OPENBLAS_L2_SIZE as they are"] = False,
 ) -> None:
     require_kaldi()
@@ -62,11 +63,11 @@ def main(
     for case in CASES:
         for shape in (shape for shape in case.shapes if re.search(only, f"{case.name}, {shape}")):
             folder = once(folders[shape], case.setup or "true", f"setup-{zlib.crc32(case.setup.encode())}")
-            ours = _median(case.ours, folder, "ours", repeats, keep_blas_settings)
+            ours = _median(case.ours, folder, "ours", _RUNS, keep_blas_settings)
             cells = [case.name, shape, f"{ours.cpu:.2f}", f"{ours.megabytes:.0f}"]
             if peers:
                 peer, error = (
-                    _median(case.peer, folder, "peer", repeats, keep_blas_settings),
+                    _median(case.peer, folder, "peer", peer_runs, keep_blas_settings),
                     case.check and case.check[0](folder),
                 )
                 target = f"{case.target:g}" if case.target and shape != "one" else ""

@@ -235,11 +235,11 @@ class Aligner:
     def _chunks(self, frames: Matrix) -> Iterator[tuple[slice, Matrix]]:
         """Each chunk's place in `frames`, and its expanded rows, with spare ones for the last tile to read."""
         self.gmm.check_dim(frames)
-        if len(frames) and max(frames.max(), -frames.min()) > _MAX_FEATURE:
-            raise InputError(f"a feature's size is beyond {_MAX_FEATURE:g}, which float32 cannot score")
         for start in range(0, len(frames), _CHUNK_FRAMES):
-            chunk = slice(start, start + _CHUNK_FRAMES)
-            yield chunk, expand(frames[chunk], spare=TILE_ROWS)
+            own = frames[chunk := slice(start, start + _CHUNK_FRAMES)]
+            if max(own.max(), -own.min()) > _MAX_FEATURE:
+                raise InputError(f"a feature's size is beyond {_MAX_FEATURE:g}, which float32 cannot score")
+            yield chunk, expand(own, spare=TILE_ROWS)
 
     def _pool(self, recordings: Iterable[Matrix], stats: Stats, terms: int) -> Stats:
         """Chunks add up in float64 and never span recordings, so their order and grouping hardly matter."""

@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from voxfuse.arrays import Array
+from voxfuse.arrays import Array, converted
 from voxfuse.errors import InputError, located
 from voxfuse.gmm.model import MAX_COMPONENTS, DiagGmm
 from voxfuse.gmm.posteriors import Stats
@@ -105,7 +105,10 @@ def checksums(*arrays: Array) -> tuple[float, ...]:
 
 def stamp(*arrays: Array) -> str:
     """How the record of a front end names the trained model that one of its stages used."""
-    return f"model={zlib.crc32(b''.join(array.astype(np.float32).tobytes() for array in arrays)):08x}"
+    checksum = 0
+    for array in arrays:
+        checksum = zlib.crc32(converted(array, np.float32).data, checksum)
+    return f"model={checksum:08x}"
 
 
 def read_gmm(name: str) -> tuple[DiagGmm, Origin]:
