@@ -70,7 +70,7 @@ describe_system() {
     echo "$system $calibrated"
     trained_fingerprint
     fingerprint fusion
-    own_files | sed 's/^/own /'
+    own_files
     sed -n 's/^./stage &/p' <<< "$stages"
   } > "$exp/work/system"
   mv "$exp/work/system" "$exp/system"

@@ -15,7 +15,7 @@ open_experiment() {
   check_path "$exp"
   [ -f "$exp/system" ] || die "$1 is not the --exp of a finished run: it has no file 'system'"
   { read -r system calibrated; read -r identity; read -r fusion_identity; } < "$exp/system" || true
-  swapped=$(sed -E -n 's,^own ((feats|models|scores)/),\1,p' "$exp/system")
+  swapped=$(sed -E -n '/^(feats|models|scores)\//p' "$exp/system")
   [ -z "$swapped" ] || die "$1 was built on your own ${swapped%%$'\n'*}, which cannot be made for new audio;" \
     "put your stage in steps/parts instead, and run the recipe again"
   [[ $system =~ ^[a-z_]+$ && -f $steps/systems/$system.sh && $calibrated =~ ^(true|false)$ ]] ||

@@ -81,7 +81,7 @@ def open_input(name: str) -> Iterator[BinaryIO]:
         with _shell(name.rstrip()[:-1].strip(), reading=True) as stream:
             yield stream
     else:
-        path, offset = (name, None) if os.path.exists(name) else split_offset(name)
+        path, offset = split_offset(name) if ":" in name and not os.path.exists(name) else (name, None)
         try:
             file = open(path, "rb", _READ_BUFFER)  # noqa: SIM115
         except OSError as error:
