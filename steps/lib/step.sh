@@ -36,7 +36,7 @@ spell() {
   local code character
   spelled=$1
   [[ -z $1 || $1 == *[!A-Za-z0-9_./:,=+@%-]* ]] || return 0
-  for code in 5c 20 09 0a 22 27; do
+  for code in 5c 20 09 0a 22 24 27 60; do # Kaldi's queue.pl also echoes them through a here-document.
     printf -v character %b "\\x$code"
     spelled=${spelled//"$character"/\\x$code}
   done
