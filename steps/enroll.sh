@@ -22,7 +22,7 @@ enroll() {
   "$1_features" enroll
   "$1_enroll" enroll
 }
-all_parts enroll
+all_parts enroll "$nj"
 measure_speech enroll "$out/seconds" "--spk2utt=$data/enroll/spk2utt"
 echo "$identity" > "$out/identity"
 while read -r name seconds; do say "Enrolled $name on $seconds s of speech"; done < "$out/seconds"

@@ -27,7 +27,7 @@ score() {
   "$1_features" test
   "$1_score" "$enrolled/data/enroll" "$enrolled/models/enroll" test "$out/raw"
 }
-all_parts score
+all_parts score "$nj"
 measure_speech test "$test_seconds"
 combine "$out/raw"
 final_scores "$final" "$out"

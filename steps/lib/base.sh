@@ -31,6 +31,19 @@ check_path() {
   esac
 }
 
+# in_lanes <count> <function> <word>...: runs the function on each word, that many at a time if --nj allows.
+in_lanes() {
+  local index own=() others=()
+  for ((index = 3; index <= $#; index++)); do
+    if [[ $nj -eq 1 || $(((index - 3) % $1)) -eq 0 ]]; then own+=("${!index}"); else others+=("${!index}"); fi
+  done
+  if [ ${#others[@]} -eq 0 ]; then
+    for index in "${own[@]}"; do "$2" "$index"; done
+  else # A pipeline, because jobs in the background would not hear Ctrl-C.
+    in_lanes 1 "$2" "${own[@]}" >&2 | in_lanes $(($1 - 1)) "$2" "${others[@]}"
+  fi
+}
+
 # Take a folder for this run's outputs, which no other run may then write to.
 claim_folder() {
   check_path "$1"

@@ -61,7 +61,7 @@ use_split() { scores=$exp/scores/$1 model_seconds=$exp/seconds/$1_enroll test_se
 # The user's own files that stood in for outputs, one to a line, from $exp.
 own_files() {
   local file
-  while IFS= read -r file; do echo "${file#"$exp"/}"; done < "$VOXFUSE_REPLACEMENTS"
+  while IFS= read -r file; do echo "${file#"$exp"/}"; done < "$VOXFUSE_REPLACEMENTS" | LC_ALL=C sort -u
 }
 
 # What enroll.sh and verify.sh need to know.
@@ -82,7 +82,7 @@ set_aside() { [ ! -f "$1" ] || mv "$1" "$1.outdated"; }
 report() {
   local final files=() development=() origin
   origin=$(< "$data/description")
-  [ ! -s "$VOXFUSE_REPLACEMENTS" ] || origin+=" Files swapped in: $(own_files | sort -u | paste -s -d ' ' -)"
+  [ ! -s "$VOXFUSE_REPLACEMENTS" ] || origin+=" Files swapped in: $(own_files | paste -s -d ' ' -)"
   for final in $finals; do files+=("$exp/scores/eval/$final.txt"); done
   [[ $splits != dev* ]] || development=("--dev-trials=$data/dev_test/trials" "--dev-scores=$exp/scores/dev")
   rm -f "$exp"/plots/{det,tippett,bayes_error}_{dev,eval}.{png,pdf}
@@ -92,9 +92,32 @@ report() {
   results=$(< "$exp/results.txt")
 }
 
+part_features() {
+  local set split
+  for set in $("$1_sets" | sort -u); do "$1_features" "$set"; done
+  for split in $splits; do
+    "$1_features" "${split}_enroll"
+    "$1_features" "${split}_test"
+  done
+}
+
+part_train() { "$1_train"; }
+
+part_enroll() {
+  local split
+  for split in $splits; do "$1_enroll" "${split}_enroll"; done
+}
+
+part_score() {
+  local split
+  for split in $splits; do
+    "$1_score" "$data/${split}_enroll" "$out/models/${split}_enroll" "${split}_test" "$exp/scores/$split/raw"
+  done
+}
+
 # Stages 1 to 5, from checked data to the final scores.
 train_and_score() {
-  local part set split
+  local set split
   splits=eval calibrated=false
   [ -z "$fusion_from" ] || calibrated=true
   if [ -z "$fusion_from" ] && [ -d "$data/dev_test" ]; then splits="dev eval" calibrated=true; fi
@@ -102,28 +125,22 @@ train_and_score() {
   $calibrated || finals=${finals_without_development:-$finals}
 
   begin_stage 1 "Features"
-  for part in $parts; do
-    for set in $("${part}_sets" | sort -u); do "${part}_features" "$set"; done
-    for split in $splits; do
-      "${part}_features" "${split}_enroll"
-      "${part}_features" "${split}_test"
-    done
-  done
+  all_parts part_features 2
 
   begin_stage 2 "Background models and cohorts"
-  for part in $parts; do "${part}_train"; done
+  all_parts part_train 2
 
   begin_stage 3 "Enrolment"
+  all_parts part_enroll 2
   for split in $splits; do
     use_split "$split"
-    for part in $parts; do "${part}_enroll" "${split}_enroll"; done
     measure_speech "${split}_enroll" "$model_seconds" "--spk2utt=$data/${split}_enroll/spk2utt"
   done
 
   begin_stage 4 "Scoring"
+  all_parts part_score 2
   for split in $splits; do
     use_split "$split"
-    for part in $parts; do "${part}_score" "$data/${split}_enroll" "$out/models/${split}_enroll" "${split}_test" "$scores/raw"; done
     combine "$scores/raw"
     measure_speech "${split}_test" "$test_seconds"
   done

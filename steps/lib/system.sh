@@ -8,7 +8,7 @@
 #              PART_score <enroll-dir> <models-dir> <test-set> <scores-dir>
 #   finals   the names of its score files; the last is the one that verify.sh answers with
 #   main_front_end  whose speech decisions give the seconds of speech
-# It may set last_final_parts, finals_without_development, needs_background, uses_genders and
+# It may set last_final_parts, finals_without_development, needs_background, uses_genders, parts_share_files and
 # trains_on_enrolment, and may define `inputs_of FINAL`, `uses_durations FINAL` and `combine DIR`.
 #
 # Trained files are read from $exp. A data set's lists are under $data, and what is made from it goes under $out.
@@ -18,7 +18,7 @@
 # shellcheck source=steps/lib/fusion.sh
 . "$steps/lib/fusion.sh"
 
-needs_background=true uses_genders=true trains_on_enrolment=false
+needs_background=true uses_genders=true parts_share_files=false trains_on_enrolment=false
 inputs_of() { echo "$1"; }
 uses_durations() { false; }
 combine() { :; }
@@ -28,6 +28,12 @@ load_system() {
   stages=$(own_stages)
   # shellcheck source=/dev/null
   . "$steps/systems/$1.sh"
+}
+
+# all_parts <function> <lanes>: while one part starts a step or runs a single job, another uses the idle cores.
+all_parts() {
+  # shellcheck disable=SC2086  # Names have no spaces.
+  if $parts_share_files; then in_lanes 1 "$1" $parts; else in_lanes "$2" "$1" $parts; fi
 }
 
 # The data set that serves a training role.

@@ -36,13 +36,3 @@ claim_own_folder() {
   claim_folder "$out"
   : > "$out/work/$2"
 }
-
-# all_parts <function>: runs it for each part, at the same time if --nj allows.
-all_parts() {
-  local part pid pids=() failed=false
-  for part in $parts; do
-    if [ "$nj" -eq 1 ]; then "$1" "$part"; else "$1" "$part" & pids+=("$!"); fi
-  done
-  for pid in ${pids[@]+"${pids[@]}"}; do wait "$pid" || failed=true; done
-  ! $failed || exit 1
-}

@@ -8,4 +8,5 @@ finals="gmm mmi agmm"
 last_final_parts=agmm
 main_front_end=plp
 trains_on_enrolment=true
+parts_share_files=true
 [ "${impostors-}" = background ] || needs_background=false

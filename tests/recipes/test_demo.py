@@ -119,6 +119,18 @@ def test_a_rerun_after_sigkill_ends_with_the_clean_scores(small_run, seed):
     assert all_scores("exp") == all_scores(clean)
 
 
+def test_ctrl_c_ends_every_part(small_run):
+    command, _ = small_run
+    restore = lambda: signal.signal(signal.SIGINT, signal.default_int_handler)  # noqa: E731
+    with subprocess.Popen([*command, "exp"], env=environment(), start_new_session=True, preexec_fn=restore) as process:
+        wait_for(lambda: Path("exp/feats/mfcc").exists() and Path("exp/feats/lpcc").exists(), 600)
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.wait() != 0
+    with open("exp/work/lock") as lock:  # It is free once the last of the run's processes has ended.
+        fcntl.flock(lock, fcntl.LOCK_EX)
+    assert list(Path("exp/feats").glob("*/eval_test/feats.scp")) == []
+
+
 def test_a_failed_write_then_reruns_that_do_only_what_is_needed(small_run):
     command, clean = small_run
     fails(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
 from voxfuse.cli.frames import open_frames
-from voxfuse.cli.speakers import Model2Spk, speakers_of, speech_of, table_file
+from voxfuse.cli.speakers import Model2Spk, speakers_of, speech_of
 
 from voxfuse.arrays import Matrix
 from voxfuse.errors import InputError, require_keys
@@ -47,7 +47,7 @@ def open_enrolment(ubm: str, models: str, feats: str, options: EnrolmentOptions)
     aligner, table, origin = open_frames(ubm, feats, Lookup)
     adapted = Lookup(models, "matrix")
     origin = origin.agree(ubm, adapted.origin, adapted.name)
-    owners = read_map(table_file(options.utt2spk)) if options.utt2spk else {key: key for key in table}
+    owners = read_map(options.utt2spk) if options.utt2spk else {key: key for key in table}
     require_keys("recording", owners, table, table.name)
     keys = invert(owners)
     require_keys("model", keys, adapted, adapted.name)

@@ -14,15 +14,10 @@ Model2Spk = Annotated[str, "File of the person behind each model; without it, ea
 AllowSilent = Annotated[bool, "Write a model with no speech as an empty entry, which a cohort does without"]
 
 
-def table_file(name: str) -> str:
-    """Kaldi's tools take utt2spk and spk2utt as `ark:FILE`, and fingers remember."""
-    return name.removeprefix("ark:").removeprefix("ark,t:")
-
-
 def recordings_by_model(spk2utt: str, table: Lookup) -> dict[str, list[str]]:
     if not spk2utt:
         return {key: [key] for key in table}
-    groups = {model: sorted(keys) for model, keys in read_groups(table_file(spk2utt)).items()}
+    groups = {model: sorted(keys) for model, keys in read_groups(spk2utt).items()}
     require_keys("recording", [key for keys in groups.values() for key in keys], table, table.name)
     return groups
 
@@ -31,7 +26,7 @@ def speakers_of(utt2spk: str, keys: Collection[str]) -> dict[str, str]:
     """The speaker of each key. Without a file, each key is its own."""
     if not utt2spk:
         return {key: key for key in keys}
-    table = read_map(table_file(utt2spk))
+    table = read_map(utt2spk)
     require_keys("key", keys, table, utt2spk)
     return {key: table[key] for key in keys}
 

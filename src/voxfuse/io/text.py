@@ -39,7 +39,8 @@ def read_map(name: str, fields: int | None = 1, faults: list[str] | None = None)
     Faulty lines raise, or are left out and described in `faults` if that is given.
     """
     table: dict[str, str] = {}
-    for number, line in numbered_lines(name):
+    # Kaldi's tools take utt2spk and its like as `ark:FILE`, and fingers remember.
+    for number, line in numbered_lines(name.removeprefix("ark:").removeprefix("ark,t:")):
         key, *rest = line.split(maxsplit=1)
         if key in table:
             fault = f"{key} is listed twice"

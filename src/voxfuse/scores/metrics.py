@@ -76,7 +76,6 @@ class Ranking:
 
     def __init__(self, scores: Vector, targets: Vector) -> None:
         require_both_classes(targets)
-        self._targets = targets
         # Bin 0 is no speech. After it, bins between the distinct target scores alternate with bins at them.
         levels = np.unique(np.append(scores[targets], -np.inf))
         order = np.argsort(scores)
