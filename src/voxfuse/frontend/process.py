@@ -47,14 +47,12 @@ def process(cepstra: Matrix, speech: Vector | None, options: ProcessOptions) -> 
     """The processed speech frames. `speech` has a flag for each frame; None keeps them all."""
     if speech is not None and len(speech) != len(cepstra):
         raise InputError(f"it has {len(cepstra)} frames, but {len(speech)} speech decisions")
-    kept = np.arange(len(cepstra)) if speech is None else (speech != 0).nonzero()[0]
+    kept = np.arange(len(cepstra)) if speech is None else speech.astype(bool).nonzero()[0]
     if not len(kept):
         return np.zeros((0, 0), np.float32)
     if cepstra.shape[1] < 2 and options.energy != "keep":
         raise InputError("it has only column 0, which needs --energy=keep")
-    static = tracks.padded(cepstra)
-    if options.rasta:
-        tracks.rasta(static)
+    static = tracks.rasta(cepstra) if options.rasta else tracks.copied(cepstra)
     if options.norm_first:
         _standardise(static, static[kept], options.norm == "cmvn")
     firsts = options.energy != "keep", options.energy == "drop"

@@ -1,6 +1,6 @@
 """Operations along time on each cepstral track.
 
-The kernels read whole lanes, so their input comes from `padded`, or from another function here.
+The kernels read whole lanes, so `filter_frames` and `subtract_sliding_mean` take only results of this module.
 """
 
 import functools
@@ -14,8 +14,19 @@ from voxfuse.jit.lanes import LANES, fill, load, store, where
 RASTA_POLE = 0.98
 
 
-def padded(frames: Matrix) -> Matrix:
-    """A copy in whole lanes, with a spare row of memory after it."""
+def _rows(count: int, width: int) -> Matrix:
+    """With spare memory after them. A kernel fills them in order, so each store's excess is overwritten."""
+    return np.ndarray((count, width), np.float32, np.empty(count * width + LANES, np.float32))
+
+
+def copied(frames: Matrix) -> Matrix:
+    rows = _rows(*frames.shape)
+    rows[:] = frames
+    return rows
+
+
+def _padded(frames: Matrix) -> Matrix:
+    """A copy in whole lanes, for a kernel that works down the columns."""
     rows = aligned_zeros(len(frames) + 1, round_up(frames.shape[1], LANES))[:-1]
     rows[:, : frames.shape[1]] = frames
     return rows
@@ -36,9 +47,10 @@ def _rasta(tracks: Matrix, pole: float) -> None:
             back1, back2, back3, back4 = current, back1, back2, back3
 
 
-def rasta(tracks: Matrix) -> None:
-    """Filter in place by 0.1·(2 + z⁻¹ − z⁻³ − 2z⁻⁴) / (1 − 0.98·z⁻¹)."""
-    _rasta(tracks, RASTA_POLE)
+def rasta(frames: Matrix) -> Matrix:
+    """Filtered by 0.1·(2 + z⁻¹ − z⁻³ − 2z⁻⁴) / (1 − 0.98·z⁻¹), and padded with columns of zeros."""
+    _rasta(rows := _padded(frames), RASTA_POLE)
+    return rows
 
 
 @functools.cache
@@ -49,11 +61,6 @@ def _delta_filters(order: int, window: int) -> Matrix:
     for _ in range(order):
         taps.append(np.convolve(taps[-1], slope / (slope @ slope)))
     return np.array([np.pad(row, (order - n) * window) for n, row in enumerate(taps)], np.float32)
-
-
-def _rows(count: int, width: int) -> Matrix:
-    """Rows that a kernel fills in order by whole lanes: each store's excess is overwritten by the next."""
-    return np.ndarray((count, width), np.float32, np.empty(count * width + LANES, np.float32))
 
 
 @kernel
@@ -137,6 +144,6 @@ def _normal_quantiles(window: int) -> Vector:
 def warp(tracks: Matrix, window: int) -> Matrix:
     """Each value replaced by the standard normal quantile of its rank in a sliding window."""
     window = min(window, len(tracks))
-    output = np.empty_like(rows := padded(tracks))
+    output = np.empty_like(rows := _padded(tracks))
     _warp(rows, window, _normal_quantiles(window), output)
     return output[:, : tracks.shape[1]]

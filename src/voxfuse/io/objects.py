@@ -165,13 +165,9 @@ def write_object(stream: BinaryIO, array: Array, text: bool = False) -> int:
     if not array.size:
         array = array.reshape((0,) * array.ndim)  # Kaldi refuses an empty matrix that has columns.
     if not text:
-        kind = b"F" if array.dtype == np.float32 else b"D"
-        sizes = (
-            b"M " + _MATRIX.pack(4, len(array), 4, array.shape[1])
-            if array.ndim == 2
-            else b"V " + _VECTOR.pack(4, len(array))
-        )
-        return stream.write(BINARY + kind + sizes) + stream.write(np.ascontiguousarray(array).data)
+        tag = (b"F" if array.itemsize == 4 else b"D") + (b"M " if array.ndim == 2 else b"V ")
+        sizes = _MATRIX.pack(4, len(array), 4, array.shape[1]) if array.ndim == 2 else _VECTOR.pack(4, len(array))
+        return stream.write(BINARY + tag + sizes) + stream.write(array.ravel().data)
     digits = 9 if array.dtype == np.float32 else 17
     rows = [" ".join([f"{value:.{digits}g}" for value in row]) for row in np.atleast_2d(array).tolist()]
     body = "".join(f"\n  {row}" if array.ndim == 2 else f" {row}" for row in rows if row)
