@@ -1,14 +1,18 @@
 """Simulated calls as data directories: the benchmark's ten channels, and the rule that makes trials."""
 
+import multiprocessing
 import os
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Annotated, NamedTuple, TypeVar
+
+from voxfuse.cli import progress
 
 from voxfuse.arrays import Vector, seeded_by
 from voxfuse.io.audio import write_wav
 from voxfuse.io.datadir import DataDir
 from voxfuse.io.text import write_lines
 from voxfuse.io.trials import Trials
+from voxfuse.options import AT_LEAST_ONE
 from voxfuse.simulate.channel import Channel, Resonance, add_noise, coloured_noise, transmit
 
 RATE = 8000
@@ -37,6 +41,9 @@ class Call(NamedTuple):
     condition: str = ""
 
 
+Recorded = tuple[Call, str, str]  # The call without its samples, its file and its channel.
+Processes = Annotated[int, "Processes", AT_LEAST_ONE]
+_Job = TypeVar("_Job")
 Line = Callable[[Call], tuple[Vector, str]]
 
 
@@ -49,13 +56,17 @@ def telephone(call: Call) -> tuple[Vector, str]:
     return transmit(noisy, RATE, CHANNELS[index], level_dbfs=rng.uniform(-32, -22)), f"channel{index}"
 
 
-def record(call: Call, folder: str, line: Line = telephone) -> tuple[Call, str, str]:
-    """Write the call's audio. Returns the call without its samples, the file and the channel."""
+def record(call: Call, folder: str, line: Line = telephone) -> Recorded:
     path = os.path.abspath(os.path.join(folder, call.part, f"{call.key}.wav"))
     os.makedirs(os.path.dirname(path), exist_ok=True)
     samples, channel = line(call)
     write_wav(path, samples, RATE)
     return call._replace(samples=call.samples[:0].copy()), path, channel
+
+
+def record_all(record_speaker: Callable[[_Job], list[Recorded]], jobs: list[_Job], processes: int) -> list[Recorded]:
+    with multiprocessing.get_context("fork").Pool(processes) as pool:
+        return [row for rows in progress(pool.imap(record_speaker, jobs), len(jobs)) for row in rows]
 
 
 def _trials(enrolment: list[Call], tests: list[Call]) -> Trials:
@@ -68,7 +79,7 @@ def _trials(enrolment: list[Call], tests: list[Call]) -> Trials:
     ])  # fmt: skip
 
 
-def write_data(recorded: Sequence[tuple[Call, str, str]], folder: str, description: str) -> str:
+def write_data(recorded: Sequence[Recorded], folder: str, description: str) -> str:
     """One data directory for each part, and the line that says where the data came from."""
     for part in sorted({call.part for call, _, _ in recorded}):
         rows = [row for row in recorded if row[0].part == part]

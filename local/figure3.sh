@@ -9,7 +9,7 @@ figure3() (
   description=$(< "$data/description")
   # From here on, the SVM's own functions work on the smaller experiment.
   exp=$top out=$top data=$top/data lpcc_config=$conf/lpcc_reduced.conf model=$top/model scores=$top/scores
-  for set in background cohort enroll test; do svm_features "$set"; done
+  in_lanes 2 svm_features background cohort enroll test
   svm_train
   svm_enroll enroll
   svm_enroll cohort --allow-silent

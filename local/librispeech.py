@@ -1,11 +1,8 @@
 """LibriSpeech's folders, and their way through the open-speech protocol into data directories."""
 
-import multiprocessing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
-
-from voxfuse.cli import progress
 
 import numpy as np
 
@@ -15,7 +12,6 @@ from voxfuse.errors import InputError, located, require_keys
 from voxfuse.frontend.resample import resample
 from voxfuse.io.audio import read_audio, read_header
 from voxfuse.io.text import numbered_lines, parse_gender
-from voxfuse.options import AT_LEAST_ONE
 
 DEFAULT_BACKGROUND = "train-clean-5", "train-clean-100"  # All of the first; one utterance a speaker of the second.
 _AUDIO_SUFFIXES = (".flac", ".opus", ".wav", ".ogg")
@@ -33,7 +29,7 @@ class Parts:
 @dataclass(frozen=True)
 class Protocol(Parts):
     protocol: Annotated[Literal["nist03", "nist02", "nfi_tno"], "Whose conditions to cut the speech to"] = "nist03"
-    nj: Annotated[int, "Processes", AT_LEAST_ONE] = 1
+    nj: calls.Processes = 1
 
 
 def corpus_root(folder: str) -> Path:
@@ -98,7 +94,7 @@ def _decode(file: Path) -> np.ndarray:
     return resample(audio[:, 0].astype(np.float32), rate, calls.RATE)
 
 
-def _record_speaker(job: _Job) -> list[tuple[calls.Call, str, str]]:
+def _record_speaker(job: _Job) -> list[calls.Recorded]:
     chapters = {name: np.concatenate([_decode(file) for file in sorted(files)]) for name, files in job.chapters.items()}
     speaker = open_speech.Speaker(job.speaker, job.gender, chapters)
     if job.role in ("background", "cohort"):
@@ -129,8 +125,7 @@ def prepare(corpus: str, audio: str, data: str, options: Protocol, line: calls.L
         if options.protocol != "nfi_tno" or role == "background" or genders[name] == "m"
     ]  # fmt: skip
     jobs.sort(key=lambda job: -sum(map(len, job.chapters.values())))
-    with multiprocessing.get_context("fork").Pool(options.nj) as pool:
-        recorded = [row for rows in progress(pool.imap(_record_speaker, jobs), len(jobs)) for row in rows]
+    recorded = calls.record_all(_record_speaker, jobs, options.nj)
     description = (
         f"Open speech, not a licensed corpus: LibriSpeech (Panayotov et al., CC BY 4.0) through "
         f"simulated telephone channels. Development: {options.dev_parts or 'none'}. Evaluation: {options.eval_parts}."

@@ -4,12 +4,12 @@
 Usage: local/prepare_demo.py [options] <audio-dir> <data-dir>
 """
 
-from collections.abc import Iterator
+import functools
 from typing import Annotated
 
-from voxfuse.cli import progress, run
+from voxfuse.cli import run
 
-from calls import Call, record, write_data
+from calls import Call, Processes, Recorded, record, record_all, write_data
 from voxfuse.arrays import seeded_by
 from voxfuse.options import Range
 from voxfuse.simulate.voices import speak
@@ -24,12 +24,13 @@ _PARTS = {
 }
 
 
-def _calls(speakers: int) -> Iterator[Call]:
-    for part, (group, count, seconds) in _PARTS.items():
-        for number in range(speakers * (3 if part == "background" else 1)):
-            name, gender = f"{group}{number:03d}", "mf"[number % 2]
-            for key in (f"{name}-{part.rpartition('_')[2]}{call}" for call in range(count)):
-                yield Call(key, part, name, name, gender, key, speak(name, gender, seconds, seeded_by(f"say {key}")))
+def _record_speaker(audio: str, job: tuple[str, int]) -> list[Recorded]:
+    part, number = job
+    group, count, seconds = _PARTS[part]
+    name, gender = f"{group}{number:03d}", "mf"[number % 2]
+    keys = (f"{name}-{part.rpartition('_')[2]}{call}" for call in range(count))
+    said = {key: speak(name, gender, seconds, seeded_by(f"say {key}")) for key in keys}
+    return [record(Call(key, part, name, name, gender, key, samples), audio) for key, samples in said.items()]
 
 
 def main(
@@ -39,8 +40,10 @@ def main(
     speakers: Annotated[
         int, "Speakers in development and in evaluation; the background has three times as many", Range(4)
     ] = 24,
+    nj: Processes = 1,
 ) -> str:
-    recorded = [record(call, audio) for call in progress(_calls(speakers))]
+    jobs = [(part, number) for part in _PARTS for number in range(speakers * (3 if part == "background" else 1))]
+    recorded = record_all(functools.partial(_record_speaker, audio), jobs, nj)
     return write_data(recorded, data, "Synthetic voices, generated for the demo. They say nothing about real speech.")
 
 

@@ -11,7 +11,8 @@ root_gauss=32  # Components of feature mapping's root
 start_recipe gmm_svm
 
 begin_stage 0 "Synthetic voices"
-"$steps/once.sh" "$root/local/prepare_demo.py" "--speakers=$speakers" WORK/audio "$exp/source"
+"$steps/once.sh" --threads $((nj < 2 ? nj : 2)) "$root/local/prepare_demo.py" "--speakers=$speakers" --nj=THREADS \
+  WORK/audio "$exp/source"
 check_data "$exp/source"
 
 train_and_score

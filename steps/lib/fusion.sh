@@ -21,16 +21,18 @@ final_scores() {
 
 keep() { "$steps/once.sh" --here true cp "$1" "$exp/fusion/$2"; }
 
+train_fusion() {
+  local training=("$steps/once.sh" --here true train-fusion "--config=$(if_there "$conf/train_$1.conf")")
+  fusion_inputs "$1" "$scores"
+  "${training[@]}" "$data/dev_test/trials" "${fusion_arguments[@]}" "$exp/fusion/$1.mdl"
+  "${training[@]}" --cross-validate "--model2spk=$(if_there "$data/dev_enroll/model2spk")" \
+    "--utt2spk=$data/dev_test/utt2spk" "$data/dev_test/trials" "${fusion_arguments[@]}" "$scores/$1.txt"
+}
+
 train_fusions() {
-  local final training
   use_split dev
-  for final in $finals; do
-    fusion_inputs "$final" "$scores"
-    training=("$steps/once.sh" --here true train-fusion "--config=$(if_there "$conf/train_$final.conf")")
-    "${training[@]}" "$data/dev_test/trials" "${fusion_arguments[@]}" "$exp/fusion/$final.mdl"
-    "${training[@]}" --cross-validate "--model2spk=$(if_there "$data/dev_enroll/model2spk")" \
-      "--utt2spk=$data/dev_test/utt2spk" "$data/dev_test/trials" "${fusion_arguments[@]}" "$scores/$final.txt"
-  done
+  # shellcheck disable=SC2086  # Names have no spaces.
+  in_lanes 2 train_fusion $finals
   keep "$model_seconds" model_seconds
   keep "$test_seconds" test_seconds
   keep "$data/dev_people" people
