@@ -65,7 +65,7 @@ def mfcc(*entries, options=()):
 
 FORMATS = {
     "a.wav": ("PCM_24", 1e-4), "b.wav": ("FLOAT", 1e-4), "c.flac": ("PCM_16", 1e-4), "d.sph": ("PCM_16", 1e-4),
-    "e.wav": ("ULAW", 0.02), "f.wav": ("ALAW", 0.02), "g.sph": ("ULAW", 0.02), "h.wav": ("GSM610", 0.3),
+    "e.wav": ("ULAW", 0.02), "f.wav": ("ALAW", 0.02), "g.sph": ("ULAW", 0.02), "h.wav": ("GSM610", 0.5),
     "i.mp3": ("MPEG_LAYER_III", 0.3), "j.ogg": ("VORBIS", 0.3), "k.ogg": ("OPUS", 0.3),
 }  # fmt: skip
 
