@@ -6,8 +6,10 @@ from pathlib import Path
 import kaldiio
 import numpy as np
 
+from peers import shell
 from voxfuse.arrays import unit_length
 from voxfuse.io.models import read_gmm, read_model
+from voxfuse.io.text import read_map
 from voxfuse.io.trials import read_scores
 
 
@@ -40,16 +42,29 @@ def enrolment(folder: Path) -> float:
     return 1 - (unit_length((means - ubm.means)[moved]) * unit_length((theirs.means - ubm.means)[moved])).sum(1).min()
 
 
-def gmm_scores(folder: Path) -> float:
-    """The worst trial. Rounding can swap a frame's fifth and sixth components, which shows in a short test."""
+def gmm_scores(models: str, feats: str, folder: Path) -> float:
+    """The worst trial of the first three models, against Kaldi on lists of components that are in order.
+
+    The timed peer is not the reference. Given gmm-gselect's lists as they come, best first, Kaldi takes a list
+    whose ends are four apart for a run of five neighbours, and scores those instead.
+    """
     trials, scores = read_scores(str(folder / "ours"))
-    likes = {
-        name: dict(map(str.split, (folder / f"likes/{name}").read_text().splitlines()))
-        for name in ("ubm", *trials.models.names)
-    }
-    return np.abs(
-        scores - [float(likes[model][test]) - float(likes["ubm"][test]) for model, test, _ in trials.rows()]
-    ).max()
+    trials = trials.where(kept := trials.models.codes < 3)
+    shell(f"gmm-gselect --n=5 {models}/ubm ark:{feats} ark,t:lists", folder)
+    with (folder / "lists").open() as lists, (folder / "ordered").open("w") as ordered:
+        for key, rest in (line.split(maxsplit=1) for line in lists):
+            frames = (sorted(frame.split(), key=int) for frame in rest.split(";")[:-1])
+            print(key, *(" ".join([*frame, ";"]) for frame in frames), file=ordered)
+
+    def likes(model: str) -> dict[str, float]:
+        shell(
+            f"gmm-global-get-frame-likes --average=true --gselect=ark:ordered {models}/{model} ark:{feats} ark,t:own",
+            folder,
+        )
+        return {key: float(value) for key, value in read_map(str(folder / "own")).items()}
+
+    ubm, own = likes("ubm"), {name: likes(f"{name}.gmm") for name in trials.models.names}
+    return np.abs(scores[kept] - [own[model][test] - ubm[test] for model, test, _ in trials.rows()]).max()
 
 
 def ivectors(folder: Path) -> float:

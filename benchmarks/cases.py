@@ -1,6 +1,7 @@
 """What is timed. Each script runs in a folder of `workloads.recordings`, and writes `ours` or `peer`."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,7 +54,7 @@ def _scoring(name: str, model: str, feats: str, target: float, shapes: tuple[str
         ours,
         kaldi_scoring(f"../{model}", feats, claims + 100 * bool(cohort)),
         target,
-        (agreement.gmm_scores, 0.01),
+        (partial(agreement.gmm_scores, f"../{model}", feats), 1e-3),
         shapes,
     )
 
