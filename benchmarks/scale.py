@@ -40,6 +40,8 @@ def _nist03(folder: Path, times: int) -> None:
         "tnorm": "tnorm --spk2gender=genders raw.txt ark:cohort-scores normed.txt",
     }
     for name, script in stages.items():
+        if times == 1:
+            shell(script, folder)  # A first run may compile kernels.
         cost = shell(script, folder)
         print_row(name, f"{models} models, {tests} tests", f"{cost.cpu:.1f}", "", f"{cost.megabytes:.0f}")
     (folder / "many.ark").unlink()
@@ -54,6 +56,8 @@ def _agmm(folder: Path) -> None:
           process-feats --config={CONF}/plp_process.conf ark:- ark:feats.ark
         train-ubm --num-gauss=1024 --num-iters=1 ark:feats.ark ubm
         map-adapt --config={CONF}/map_base.conf ubm ark:feats.ark ark:map.ark""")  # fmt: skip
+    # A first run may compile kernels.
+    shell("head -n 1 spk2utt > first; agmm-train --only=first ubm ark:map.ark ark:feats.ark ark:/dev/null", folder)
     for jobs in 1, 2:
         command = (
             f"per_model.sh --nj {jobs} . agmm-train --only=./spk2utt ubm ark:map.ark ark:feats.ark ark:out/agmm.ark"
