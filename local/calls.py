@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import signal
 from collections.abc import Callable, Sequence
 from typing import Annotated, NamedTuple, TypeVar
 
@@ -65,7 +66,8 @@ def record(call: Call, folder: str, line: Line = telephone) -> Recorded:
 
 
 def record_all(record_speaker: Callable[[_Job], list[Recorded]], jobs: list[_Job], processes: int) -> list[Recorded]:
-    with multiprocessing.get_context("fork").Pool(processes) as pool:
+    # The pool ends its workers by SIGTERM, and one that waits for a lock may never run an inherited Python handler.
+    with multiprocessing.get_context("fork").Pool(processes, signal.signal, (signal.SIGTERM, signal.SIG_DFL)) as pool:
         return [row for rows in progress(pool.imap(record_speaker, jobs), len(jobs)) for row in rows]
 
 
