@@ -12,7 +12,6 @@ import itertools
 import subprocess
 import sys
 from pathlib import Path
-from typing import Annotated
 
 from voxfuse.cli import run
 
@@ -21,11 +20,10 @@ from scipy import signal
 
 from voxfuse.arrays import Vector, seeded_by, to_int16
 from voxfuse.io.text import write_lines
-from voxfuse.options import AT_LEAST_ONE
 from voxfuse.simulate.channel import add_noise, coloured_noise, rms
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "local"))
-from calls import RATE, Call
+from calls import RATE, Call, Processes
 from librispeech import Protocol, prepare
 
 _SOUND_SPEED = 343
@@ -55,7 +53,7 @@ def room_and_amr(call: Call) -> tuple[Vector, str]:
     return np.frombuffer(pcm, np.int16), "amr"
 
 
-def main(corpus: str, audio: str, data: str, *, nj: Annotated[int, "Processes", AT_LEAST_ONE] = 1) -> str:
+def main(corpus: str, audio: str, data: str, *, nj: Processes = 1) -> str:
     # A list of no parts, since an empty option means the usual background.
     summary = prepare(corpus, audio, data, Protocol(train_parts=",", dev_parts="", nj=nj), room_and_amr)
     note = "Open speech: LibriSpeech (Panayotov et al., CC BY 4.0). The evaluation went through simulated rooms and AMR-NB."

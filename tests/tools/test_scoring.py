@@ -120,7 +120,7 @@ def test_models_that_do_not_fit_in_memory_take_turns(rng, monkeypatch):
         (str(n), test, np.append(rng.permutation(40)[: n % 4], range(40 + n % 2, 60, 2)))
         for n, test in enumerate(tests)
     ]
-    matches = list(matching.Matcher(backend, lambda number: ("", models[number]), 60)(requests))
+    matches = list(matching.Matcher(backend, lambda number: ("", models[number]))(requests))
     assert len(matches) == 100
     for match in matches:
         np.testing.assert_allclose(match.scores, models[match.models] @ tests[int(match.key)])

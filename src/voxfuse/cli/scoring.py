@@ -82,13 +82,13 @@ def make_matcher(options: ScoringOptions, models: list[tuple[Lookup, str]], test
     common_origin(origins)
     with located(models[0][0].name):
         if options.ubm:
-            return Matcher(_gmm_backend(options, ubm, examples, len(models)), fetch, len(models))
+            return Matcher(_gmm_backend(options, ubm, examples, len(models)), fetch)
         of_model, of_test = (
             (plda.of_model, plda.of_test) if options.plda
             else (unit_length, unit_length) if options.method == "cosine"
             else (np.asarray, lambda test: np.append(test, 1))
         )  # fmt: skip
-        return Matcher(backends.InnerProduct(of_model, of_test, examples[0], len(models)), fetch, len(models))
+        return Matcher(backends.InnerProduct(of_model, of_test, examples[0], len(models)), fetch)
 
 
 def genders_of(spk2gender: str, speakers: Collection[str]) -> list[str]:

@@ -141,7 +141,8 @@ def _passes(lengths: list[int], limit: int) -> list[list[tuple[int, slice]]]:
     for number, length in enumerate(lengths):
         for start in range(0, length, limit):
             if (size := min(limit, length - start)) > room:
-                passes, room = [*passes, []], limit
+                passes.append([])
+                room = limit
             passes[-1].append((number, slice(start, start + size)))
             room -= size
     return passes

@@ -220,7 +220,7 @@ class Aligner:
 
     def __init__(self, gmm: DiagGmm) -> None:
         self.gmm = gmm
-        padded, terms = round_up(gmm.size, _PANEL), 2 * gmm.dim + 1
+        padded, terms = round_up(gmm.size, _PANEL), num_terms(gmm.dim, squares=True)
         # Splitting puts like components a power of two apart, and so in one lane, which would spoil `_bound`.
         self._order = np.argsort(np.arange(gmm.size) * _GOLDEN_RATIO % 1).astype(np.int32)
         natural = np.zeros((padded, terms), np.float32)

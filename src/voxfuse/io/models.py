@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from voxfuse.arrays import Array, converted
+from voxfuse.arrays import Array, all_finite, converted
 from voxfuse.errors import InputError, located
 from voxfuse.gmm.model import MAX_COMPONENTS, DiagGmm
 from voxfuse.gmm.posteriors import Stats
@@ -57,7 +57,7 @@ def read_model(name: str, tag: str, **shapes: str) -> list[Array]:
                 sizes.setdefault(a, n) != n or not n for a, n in zip(axes, shape, strict=True)
             ):
                 raise InputError(f"the shape {shape} of <{field}> does not fit the rest")
-            if not np.isfinite(fields[field]).all():
+            if not all_finite(fields[field]):
                 raise InputError(f"<{field}> holds NaN or infinity")
     return [fields[field].astype(float) for field in shapes]
 
@@ -81,7 +81,7 @@ def read_array(name: str, ndim: int) -> tuple[Array, Origin]:
     """A file that is one Kaldi vector or matrix."""
     with open_input(name) as stream, located(name):
         array = read_object(stream)
-        if array.ndim != ndim or not array.size or not np.isfinite(array).all():
+        if array.ndim != ndim or not array.size or not all_finite(array):
             raise InputError(f"expected one {'vector' if ndim == 1 else 'matrix'} of finite numbers")
     return array, read_origin(name)
 
@@ -93,7 +93,7 @@ def write_array(name: str, array: Array, origin: Origin) -> None:
 
 
 def _finite(name: str, array: Array) -> Array:
-    if not np.isfinite(array).all():
+    if not all_finite(array):
         raise InputError(f"{name}: training gave NaN or infinity; the input's values are too large")
     return array
 

@@ -79,11 +79,8 @@ def _read_header(stream: BinaryIO) -> tuple[bytes, tuple[int, ...], int, bytes]:
     fields = read_exactly(stream, layout.size)
     sizes = layout.unpack(fields)
     if layout is _COMPRESSED:
-        shape, extra = sizes, 0
-        if (
-            start == b"CM "
-        ):  # It has four percentiles for each column. After an empty one, Kaldi writes four stray bytes.
-            extra = 8 * shape[1] or 4
+        # CM has four percentiles for each column. After an empty one, Kaldi writes four stray bytes.
+        shape, extra = sizes, (8 * sizes[1] or 4) if start == b"CM " else 0
     elif sizes[0] == sizes[-2] == 4:
         shape, extra = sizes[1::2], 0
     else:

@@ -26,9 +26,9 @@ class Match(NamedTuple):
 
 
 class Matcher:
-    def __init__(self, backend: Backend, model: Callable[[int], tuple[str, Array]], count: int) -> None:
-        """`model` gives the name and the value of a model from its number, which is below `count`."""
-        self._backend, self._model, self._count = backend, model, count
+    def __init__(self, backend: Backend, model: Callable[[int], tuple[str, Array]]) -> None:
+        """`model` gives the name and the value of a model from its number."""
+        self._backend, self._model = backend, model
         self._resident: list[int] = []  # The model in each slot.
 
     def _load(self, backend: BankedBackend, models: list[int]) -> None:
@@ -39,8 +39,8 @@ class Matcher:
                     backend.load(slot, model)
             self._resident = models
 
-    def _score_resident(self, backend: BankedBackend, batch: list[tuple[Match, Any]]) -> None:
-        slot_of = np.full(self._count, -1)
+    def _score_resident(self, backend: BankedBackend, batch: list[tuple[Match, Any]], count: int) -> None:
+        slot_of = np.full(count, -1)
         slot_of[self._resident] = np.arange(len(self._resident))
         work = [(match, test, rows) for match, test in batch if len(rows := (slot_of[match.models] >= 0).nonzero()[0])]
         results = backend.score_slots([test for _, test, _ in work], [slot_of[m.models[rows]] for m, _, rows in work])
@@ -66,7 +66,7 @@ class Matcher:
             popular = np.argsort(-demand, kind="stable")[: np.count_nonzero(demand > _POPULAR_SHARE * len(batch))]
             for start in range(0, len(popular), backend.capacity):
                 self._load(backend, popular[start : start + backend.capacity].tolist())
-                self._score_resident(backend, batch)
+                self._score_resident(backend, batch, len(demand))
             demand[popular] = 0
         self._score_singly(demand > 0, batch)
 
