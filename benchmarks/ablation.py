@@ -11,16 +11,16 @@ from pathlib import Path
 from typing import Annotated
 
 from voxfuse.cli import run
-from voxfuse.cli.durations import DurationOptions
-from voxfuse.cli.people import PeopleOptions
 
 import numpy as np
 
 from peers import print_header, print_row
+from voxfuse.experiment.people import PeopleOptions
 from voxfuse.io.trials import read_trials, scores_for
 from voxfuse.scores.bootstrap import bootstrap, interval
 from voxfuse.scores.fusion import FusionOptions, cross_validate, train_fusion
 from voxfuse.scores.metrics import Costs, evaluate
+from voxfuse.stages.durations import DurationOptions
 
 
 def main(

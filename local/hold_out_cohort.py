@@ -11,7 +11,7 @@ import shutil
 
 from voxfuse.cli import run
 
-from voxfuse.io.roles import choose_cohort
+from voxfuse.experiment.roles import choose_cohort
 from voxfuse.io.validation import read_data_dir
 
 

@@ -12,8 +12,8 @@ from typing import Annotated
 
 from voxfuse.cli import run
 
-from voxfuse.io.overlap import check_overlap, people
-from voxfuse.io.roles import complete_roles, read_roles
+from voxfuse.experiment.overlap import check_overlap, people
+from voxfuse.experiment.roles import complete_roles, read_roles
 from voxfuse.io.segments import Side
 from voxfuse.io.text import numbered_lines, read_keys, write_lines, write_map
 

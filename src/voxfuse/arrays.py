@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections.abc import Iterator
 from ctypes import addressof, c_char
 from typing import Any
 
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Matrix = NDArray[Any]
 Vector = NDArray[Any]
+_CACHED_VALUES = 1 << 16
 
 
 def round_up(size: int, multiple: int) -> int:
@@ -26,6 +28,12 @@ def aligned_zeros(*shape: int, dtype: type = np.float32) -> Array:
     """Zeros that start on a cache line; a vector load that straddles two lines costs double."""
     raw: Any = np.zeros(math.prod(shape) + 16, dtype)
     return np.ndarray(shape, dtype, raw, -addressof(c_char.from_buffer(raw)) % 64)  # `ctypes.data` is far slower.
+
+
+def aligned_blocks(rows: Matrix | list[Vector], at_least: int = 1) -> Iterator[Matrix]:
+    """Copies of runs of rows, small enough to stay in cache unless `at_least` asks for more rows."""
+    step = max(_CACHED_VALUES // len(rows[0]), at_least)
+    return (np.array(rows[start : start + step]) for start in range(0, len(rows), step))
 
 
 def softmax(values: Array, axis: int = -1) -> Array:

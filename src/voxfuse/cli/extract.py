@@ -2,7 +2,6 @@
 
 from voxfuse.cli.meter import progress
 
-from voxfuse.arrays import seeded_by
 from voxfuse.frontend.framing import Extractor
 from voxfuse.io.messages import tool_name
 from voxfuse.io.origin import Origin, describe
@@ -10,6 +9,7 @@ from voxfuse.io.recordings import AudioOptions, Recordings
 from voxfuse.io.specifiers import parse_wspecifier
 from voxfuse.io.streams import is_plain_file
 from voxfuse.io.writer import write_table
+from voxfuse.stages.features import cepstra_of
 
 
 def extract_features(extractor: Extractor, wav: str, feats: str, audio: AudioOptions) -> str:
@@ -19,9 +19,7 @@ def extract_features(extractor: Extractor, wav: str, feats: str, audio: AudioOpt
     frames = 0
     with write_table(feats, Origin((describe(tool_name(), options),))) as output:
         for key, samples in progress(recordings):
-            if options.dither:
-                samples = samples + options.dither * seeded_by(key).standard_normal(len(samples), "f")
-            output[key] = features = extractor(samples)
+            output[key] = features = cepstra_of(extractor, key, samples)
             frames += len(features)
         if recordings.failed and (replacing or not len(output)):
             recordings.check("; the earlier output is kept" if replacing else "")

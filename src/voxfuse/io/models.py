@@ -22,6 +22,7 @@ from voxfuse.vectors.plda import Plda
 
 # Kaldi's three integer fields, with how each is packed; every other field is a matrix or a vector.
 _INTEGERS = {"VECSIZE": (4, "<bi"), "NUMCOMPONENTS": (4, "<bi"), "FLAGS": (-2, "<bH")}
+_NAMES = "INPUTS"  # Our one field of text: words with commas between them.
 _ALL_MOMENTS = 15
 
 
@@ -35,7 +36,9 @@ def _read_fields(stream: BinaryIO, tag: str, names: list[str]) -> dict[str, Arra
     while (word := read_word(stream).decode("latin-1")) != f"</{tag}>":
         if not (word.startswith("<") and word.endswith(">")):
             raise InputError(f"truncated or damaged: expected </{tag}>, got {word[:20]!r}")
-        if word[1:-1] not in _INTEGERS:
+        if word[1:-1] == _NAMES:
+            fields[_NAMES] = np.array(read_word(stream, limit=1 << 20).decode(errors="replace").split(","))
+        elif word[1:-1] not in _INTEGERS:
             fields[word[1:-1]] = read_binary(stream) if binary else read_text(stream)
         elif binary:
             read_exactly(stream, struct.calcsize(_INTEGERS[word[1:-1]][1]))
@@ -47,28 +50,33 @@ def _read_fields(stream: BinaryIO, tag: str, names: list[str]) -> dict[str, Arra
 def read_model(name: str, tag: str, **shapes: str) -> list[Array]:
     """The named fields in float64. A shape has a letter for each axis, and equal letters are equal sizes."""
     with open_input(name) as stream, located(name):
-        fields = _read_fields(stream, tag, list(shapes))
-        sizes: dict[str, int] = {}
-        for field, axes in shapes.items():
-            if field not in fields:
-                raise InputError(f"<{field}> is missing")
-            shape = fields[field].shape
-            if len(shape) != len(axes) or any(
-                sizes.setdefault(a, n) != n or not n for a, n in zip(axes, shape, strict=True)
-            ):
-                raise InputError(f"the shape {shape} of <{field}> does not fit the rest")
-            if not all_finite(fields[field]):
-                raise InputError(f"<{field}> holds NaN or infinity")
+        return _checked(_read_fields(stream, tag, list(shapes)), **shapes)
+
+
+def _checked(fields: dict[str, Array], **shapes: str) -> list[Array]:
+    sizes: dict[str, int] = {}
+    for field, axes in shapes.items():
+        if field not in fields:
+            raise InputError(f"<{field}> is missing")
+        shape = fields[field].shape
+        if len(shape) != len(axes) or any(
+            sizes.setdefault(a, n) != n or not n for a, n in zip(axes, shape, strict=True)
+        ):
+            raise InputError(f"the shape {shape} of <{field}> does not fit the rest")
+        if not all_finite(fields[field]):
+            raise InputError(f"<{field}> holds NaN or infinity")
     return [fields[field].astype(float) for field in shapes]
 
 
-def write_model(name: str, tag: str, origin: Origin, **fields: Array | int) -> None:
+def write_model(name: str, tag: str, origin: Origin, **fields: Array | int | str) -> None:
     with open_output(name) as stream:
         stream.write(BINARY + f"<{tag}> ".encode())
         for field, value in fields.items():
             stream.write(b"" if field.islower() else f"<{field}> ".encode())
             if isinstance(value, int):
                 stream.write(struct.pack(_INTEGERS[field][1], _INTEGERS[field][0], value))
+            elif isinstance(value, str):
+                stream.write(f"{value} ".encode())
             else:
                 encoded = io.BytesIO()
                 write_object(encoded, _finite(name, value))
@@ -161,8 +169,12 @@ def write_plda(name: str, plda: Plda, origin: Origin) -> None:
 
 
 def read_fusion(name: str) -> Fusion:
-    return Fusion(*read_model(name, "Fusion", WEIGHTS="w", SECONDS="ss"))
+    with open_input(name) as stream, located(name):
+        fields = _read_fields(stream, "Fusion", [])
+        weights, limits = _checked(fields, WEIGHTS="w", SECONDS="ss")
+    return Fusion(weights, limits, tuple(map(str, fields.get(_NAMES, ()))))
 
 
 def write_fusion(name: str, fusion: Fusion) -> None:
-    write_model(name, "Fusion", Origin(), WEIGHTS=fusion.weights, SECONDS=fusion.limits)
+    inputs = {_NAMES: ",".join(fusion.inputs)} if fusion.inputs else {}
+    write_model(name, "Fusion", Origin(), WEIGHTS=fusion.weights, SECONDS=fusion.limits, **inputs)

@@ -20,6 +20,29 @@ from voxfuse.io.text import write_lines
 SUFFIX = ".origin"
 
 
+def _settings(words: list[str]) -> dict[str, str]:
+    return {word.strip("[]").partition("=")[0]: word for word in words}
+
+
+def _differing(ours: dict[str, str], theirs: dict[str, str]) -> list[str]:
+    """Those of our settings that the other record contradicts. One that it lacks must be at its default."""
+    return [
+        word.strip("[]")
+        for key, word in ours.items()
+        if (word.strip("[]") != theirs[key].strip("[]") if key in theirs else not word.startswith("["))
+    ]
+
+
+def _conflict(ours: str, theirs: str) -> tuple[str, str] | None:
+    """What each of two stages' lines says and the other does not, compared key by key."""
+    (our_tool, *our_words), (their_tool, *their_words) = ours.split(" "), theirs.split(" ")
+    our_settings, their_settings = _settings(our_words), _settings(their_words)
+    only_ours, only_theirs = _differing(our_settings, their_settings), _differing(their_settings, our_settings)
+    if our_tool == their_tool and not only_ours and not only_theirs:
+        return None
+    return " ".join([our_tool, *only_ours]), " ".join([their_tool, *only_theirs])
+
+
 @dataclass(frozen=True)
 class Origin:
     """An empty field is unknown, and agrees with anything."""
@@ -33,13 +56,12 @@ class Origin:
 
     def agree(self, name: str, other: "Origin", other_name: str) -> "Origin":
         """All that the two records know, or an error if they conflict."""
-        if self.front_end and other.front_end and self.front_end != other.front_end:
-            pairs = zip_longest(self.front_end, other.front_end, fillvalue="nothing")
-            ours, theirs = next((a.split(), b.split()) for a, b in pairs if a != b)
-            ours, theirs = ([a[0], *(w for w in a[1:] if w not in b)] for a, b in ((ours, theirs), (theirs, ours)))
-            raise InputError(
-                f"front-end mismatch: {name} has '{' '.join(ours)}' where {other_name} has '{' '.join(theirs)}'"
-            )
+        if self.front_end and other.front_end:
+            for ours, theirs in zip_longest(self.front_end, other.front_end, fillvalue="nothing"):
+                if conflict := _conflict(ours, theirs):
+                    raise InputError(
+                        f"front-end mismatch: {name} has '{conflict[0]}' where {other_name} has '{conflict[1]}'"
+                    )
         # The tolerance lets a UBM pass through Kaldi's text format.
         if not all(math.isclose(a, b, rel_tol=2e-6) for a, b in zip(self.ubm, other.ubm, strict=False)):
             raise InputError(f"UBM mismatch: {name} and {other_name} belong to different UBMs")
@@ -59,16 +81,17 @@ def common_origin(origins: dict[str, Origin]) -> Origin:
 
 
 def describe(tool: str, options: Any) -> str:
-    """A stage as one line: the tool, and the values in its options dataclass."""
-    return " ".join(
-        [
-            tool,
-            *(
-                f"--{k.replace('_', '-')}={v:g}" if type(v) in (int, float) else f"--{k.replace('_', '-')}={v}".lower()
-                for k, v in vars(options).items()
-            ),
-        ]
-    )
+    """A stage as one line: the tool, and the values in its options dataclass.
+
+    A value that is the default stands in brackets. Files from before its option existed then agree with it.
+    """
+    words = [tool]
+    for field in dataclasses.fields(options):
+        value = getattr(options, field.name)
+        text = f"{value:g}" if type(value) in (int, float) else str(value).lower()
+        word = f"--{field.name.replace('_', '-')}={text}"
+        words.append(f"[{word}]" if value == field.default else word)
+    return " ".join(words)
 
 
 def _fingerprint(path: str) -> str:

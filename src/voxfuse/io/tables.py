@@ -3,7 +3,7 @@
 import contextlib
 import weakref
 from codecs import BOM_UTF8
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import BinaryIO, Literal
 
 import numpy as np
@@ -19,6 +19,7 @@ from voxfuse.io.text import read_map
 
 Kind = Literal["matrix", "vector"]
 _ROW_SLACK = 3  # Kaldi lets a range run this far past the end, because segment times are rounded.
+Entries = Iterable[tuple[str, Array]]
 
 
 def archive_keys(stream: BinaryIO) -> Iterator[str]:
@@ -190,10 +191,6 @@ class Lookup(_Source, Mapping[str, Array]):
     def __len__(self) -> int:
         return len(self._keys)
 
-    def heard(self) -> list[str]:
-        """The keys of the entries that are not empty, sorted."""
-        return [key for key in sorted(self) if self[key].size]
-
     def stacked(self) -> tuple[list[str], Matrix]:
         """The keys of the vectors that are not empty, sorted, and those vectors as rows."""
         keys: list[str] = []
@@ -209,3 +206,19 @@ class Lookup(_Source, Mapping[str, Array]):
         if len(keys) < len(self):
             warn(f"{self.name}: left out {len(self) - len(keys)} recordings with no speech")
         return keys, rows[: len(keys)]
+
+
+class InMemory(dict[str, Array]):
+    """A table that was never a file. It serves wherever a `Lookup` does."""
+
+    def __init__(self, name: str, entries: Entries = ()) -> None:
+        super().__init__(entries)
+        self.name, self.origin = name, Origin()
+
+
+Keyed = Lookup | InMemory
+
+
+def non_empty(table: Keyed) -> list[str]:
+    """The keys of the entries that have values, sorted."""
+    return [key for key in sorted(table) if table[key].size]

@@ -1,6 +1,6 @@
 """Trial lists and score files. They are joined by key, never by position."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -173,16 +173,20 @@ def scores_for(trials: Trials, name: str) -> Vector:
     return scores[scored.find(trials)]
 
 
-def read_systems(names: list[str]) -> tuple[Trials, Matrix]:
-    """Score files that cover the same trials, as one column each."""
-    trials, first = read_scores(names[0])
+def join_systems(systems: Iterable[tuple[Trials, Vector]]) -> tuple[Trials, Matrix]:
+    """Systems' scores that cover the same trials, as one column each."""
+    others = iter(systems)
+    trials, first = next(others)
     columns = [first]
-    for name in names[1:]:
-        scored, scores = read_scores(name)
-        columns.append(scores[scored.find(trials)])
+    for scored, scores in others:
+        columns.append(scores if scored is trials else scores[scored.find(trials)])
         if len(scored) > len(trials):
-            trials.find(scored)
+            trials.find(scored)  # It raises, and names those that the first system lacks.
     return trials, np.column_stack(columns)
+
+
+def read_systems(names: list[str]) -> tuple[Trials, Matrix]:
+    return join_systems(map(read_scores, names))
 
 
 def _write(name: str, trials: Trials, last: Vector | None, template: str) -> None:

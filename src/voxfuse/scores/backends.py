@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from voxfuse.arrays import Array, Matrix, Vector
+from voxfuse.arrays import Array, Matrix, Vector, aligned_blocks, all_finite, unit_length
 from voxfuse.errors import InputError
 from voxfuse.gmm.adapted import differences, log_likelihood_ratio
 from voxfuse.gmm.bank import ModelBank
@@ -124,3 +124,42 @@ class InnerProduct(BankedBackend):
     def score_slots(self, tests: list[Vector], slots: list[Vector]) -> list[Vector]:
         products = np.array(tests) @ self._models[: np.concatenate(slots).max() + 1].T
         return [row[wanted] for row, wanted in zip(products, slots, strict=True)]
+
+
+class Cosine(BankedBackend):
+    """Its slots only refer to the models, so a cohort that is mapped from its file is never copied whole."""
+
+    def __init__(self, example: Vector, models: int) -> None:
+        super().__init__(example.nbytes, models)
+        self._dim = len(example)
+        self._models: list[Vector] = []
+
+    def _checked(self, vector: Vector) -> Vector:
+        if len(vector) != self._dim:
+            raise InputError(f"its dimension {len(vector)} does not fit models of dimension {self._dim}")
+        return vector
+
+    def _cosines(self, tests: list[Vector], models: list[Vector]) -> Matrix:
+        """Shape (tests, models)."""
+        unit_tests, products, squares = np.array(tests), [], []
+        with np.errstate(over="ignore", invalid="ignore"):
+            for block in aligned_blocks(models, at_least=len(tests)):
+                products.append(unit_tests @ block.T)
+                squares.append(np.vecdot(block, block))
+        lengths = np.sqrt(np.concatenate(squares), dtype=float)
+        if not all_finite(lengths):
+            raise InputError("a model holds NaN, infinity or values that are too large")
+        return np.hstack(products) / np.maximum(lengths, 1e-20)
+
+    def prepare(self, test: Vector) -> tuple[Vector, int]:
+        return unit_length(self._checked(test)), 2 * test.nbytes
+
+    def score(self, model: Vector, tests: list[Vector]) -> list[float]:
+        unit_model = unit_length(self._checked(model))
+        return [float(unit_model @ test) for test in tests]
+
+    def load(self, slot: int, model: Vector) -> None:
+        self._models[slot:] = [self._checked(model)]
+
+    def score_slots(self, tests: list[Vector], slots: list[Vector]) -> list[Vector]:
+        return [row[wanted] for row, wanted in zip(self._cosines(tests, self._models), slots, strict=True)]

@@ -30,8 +30,8 @@ class FusionOptions:
 
 def weighted_sum(scores: Matrix, weights: Vector) -> Vector:
     """A trial that any system found no speech in stays -inf, whatever the signs of the weights."""
-    heard = np.isfinite(scores)
-    return np.where(heard.all(1), np.where(heard, scores, 0) @ weights, -np.inf)
+    has_speech = np.isfinite(scores)
+    return np.where(has_speech.all(1), np.where(has_speech, scores, 0) @ weights, -np.inf)
 
 
 def _inputs(scores: Matrix, seconds: Matrix | None, limits: Matrix) -> Matrix:
@@ -46,6 +46,7 @@ def _inputs(scores: Matrix, seconds: Matrix | None, limits: Matrix) -> Matrix:
 class Fusion(NamedTuple):
     weights: Vector  # [w; b]
     limits: Matrix  # The least and most seconds of (model, test) seen in training; zeros if none are used.
+    inputs: tuple[str, ...] = ()  # The systems' names, if they are known.
 
     @property
     def uses_durations(self) -> bool:
@@ -90,13 +91,13 @@ def _minimise(inputs: Matrix, targets: Vector, options: FusionOptions, start: Ve
 
 def train_fusion(scores: Matrix, targets: Vector, seconds: Matrix | None, options: FusionOptions) -> Fusion:
     """`scores` is (trials, systems), and `seconds` is (trials, 2). Trials with no speech are left out."""
-    heard = np.isfinite(scores).all(1)
-    require_both_classes(targets := targets[heard])
+    has_speech = np.isfinite(scores).all(1)
+    require_both_classes(targets := targets[has_speech])
     limits = np.zeros((2, 2))
     if seconds is not None:
-        seconds = seconds[heard]
+        seconds = seconds[has_speech]
         limits = np.maximum([seconds.min(0), seconds.max(0)], 0.01)
-    inputs = _inputs(scores[heard], seconds, limits)
+    inputs = _inputs(scores[has_speech], seconds, limits)
     mean, deviation = inputs.mean(0), inputs.std(0)
     deviation[deviation <= 1e-9 * np.abs(mean)] = np.inf  # A constant input gets no weight.
     standard = np.column_stack([(inputs - mean) / deviation, np.ones(len(inputs))])

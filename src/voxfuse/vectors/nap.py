@@ -6,7 +6,7 @@ from typing import Annotated
 
 import numpy as np
 
-from voxfuse.arrays import Matrix, Vector, seeded_by, unit_length
+from voxfuse.arrays import Matrix, Vector, aligned_blocks, seeded_by, unit_length
 from voxfuse.errors import InputError
 from voxfuse.options import AT_LEAST_ONE, FRACTION
 
@@ -30,7 +30,8 @@ def remove_directions(vectors: Matrix, directions: Matrix) -> Matrix:
     """Project orthogonal rows out of `vectors`, in place. A row shorter than 1 is removed only in part."""
     for start in range(0, len(vectors), _ROWS):
         block = vectors[start : start + _ROWS]
-        block -= (block @ directions.T) @ directions
+        parts = [directions] if directions.flags.aligned else aligned_blocks(directions, at_least=2 * len(block))
+        block -= sum((block @ part.T) @ part for part in parts)
     return vectors
 
 

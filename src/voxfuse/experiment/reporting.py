@@ -3,9 +3,8 @@
 import os
 from pathlib import Path
 
-from voxfuse.cli.people import PeopleOptions, read_conditions
-
 from voxfuse.errors import InputError, located
+from voxfuse.experiment.people import PeopleOptions, read_conditions
 from voxfuse.io.streams import open_output
 from voxfuse.io.text import text_blocks
 from voxfuse.io.trials import read_trials, scores_for

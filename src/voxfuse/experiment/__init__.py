@@ -1,0 +1,1 @@
+"""An experiment's data directories, the people in them, and its report."""

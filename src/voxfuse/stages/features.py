@@ -1,0 +1,49 @@
+"""From audio to the frames that a model sees, and the seconds of speech among them."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from voxfuse.cli.arguments import borrowed_option
+
+import numpy as np
+
+from voxfuse.arrays import Matrix, Vector, seeded_by
+from voxfuse.errors import InputError, located
+from voxfuse.frontend.framing import Extractor, FrameOptions, FrameShift
+from voxfuse.frontend.process import ProcessOptions, process
+from voxfuse.io.tables import Keyed
+from voxfuse.options import NON_NEGATIVE
+from voxfuse.stages.speakers import Groups
+
+Vad = Annotated[str, "Rspecifier of speech decisions; without it every frame is kept"]
+
+
+def cepstra_of(extractor: Extractor, key: str, samples: Vector) -> Matrix:
+    if dither := extractor.options.dither:
+        samples = samples + dither * seeded_by(key).standard_normal(len(samples), "f")
+    return extractor(samples)
+
+
+def speech_frames(key: str, cepstra: Matrix, decisions: Keyed | None, options: ProcessOptions) -> Matrix:
+    speech = None
+    if decisions is not None:
+        speech = decisions[key]
+        if np.count_nonzero(speech * speech != speech):
+            raise InputError(f"{key}: its speech decisions in {decisions.name} are not all 0 or 1")
+    with located(key):
+        return process(cepstra, speech, options)
+
+
+@dataclass(frozen=True)
+class ShiftOptions:
+    frame_shift: Annotated[float, "Frame shift in milliseconds; 0 takes --front-end's, or else 10", NON_NEGATIVE] = 0
+    front_end: Annotated[str, "Option file of the front end"] = ""
+
+    def milliseconds(self) -> float:
+        return self.frame_shift or borrowed_option(self.front_end, "frame-shift", FrameShift, FrameOptions.frame_shift)
+
+
+def seconds_of_speech(decisions: Keyed, groups: Groups, frame_shift: float) -> dict[str, float]:
+    """To the hundredth, as files hold them and as fusion is trained on them."""
+    frames = {name: sum(float(decisions[key].sum()) for key in keys) for name, keys in groups.items()}
+    return {name: round(count * frame_shift / 1000, 2) for name, count in frames.items()}
