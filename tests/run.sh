@@ -1,8 +1,17 @@
 #!/usr/bin/env bash
-# Run the tests. The first time, it makes the virtual environment. Arguments go to pytest.
+# Run the tests. The first time, it makes the virtual environment.
+#
+# Usage: tests/run.sh [--all] [pytest's arguments]
+# --all adds the tests that are marked as slow.
 set -euo pipefail
 CDPATH='' cd "$(dirname "$0")/.."
+markers="not slow"
+if [ "${1-}" = --all ]; then
+  markers=""
+  shift
+fi
 utils/install.sh test
 # shellcheck source=path.sh
 . ./path.sh
-exec python3 -m pytest --numprocesses="$(($(getconf _NPROCESSORS_ONLN) + 1))" --maxprocesses=9 --dist=loadgroup "$@"
+workers=$(($(getconf _NPROCESSORS_ONLN) + 1))
+exec python3 -m pytest -m "$markers" --numprocesses="$workers" --maxprocesses=9 --dist=loadgroup "$@"
