@@ -1,24 +1,29 @@
-# shellcheck shell=bash disable=SC2034,SC2154
-# Sourced by egs/nist03: the paper's Figure 3, which compares the SVM's two T-norm methods on 12 LPCCs.
+#!/usr/bin/env bash
+# Campbell, Reynolds and Campbell's Figure 3, which compares the SVM's two T-norm methods on 12 LPCCs.
 # Method 1's cohort is held out of the background, and all three curves use what is left of it.
+#
+# Usage: local/figure3.sh [options] <data-dir> <speech-dir> <figure-dir>
+background=background  # The set that is the SVM's background
+split=eval  # dev or eval
+. "$(dirname "$0")/../steps/lib/step.sh"
 
-figure3() (
-  top=$exp/figure3 split=${splits%% *}
-  "$steps/once.sh" --here true "$root/local/hold_out_cohort.py" "$data/$(role svm_background)" "$data/cohort" \
-    "$data/${split}_enroll" "$data/${split}_test" "$top/data"
-  description=$(< "$data/description")
-  # From here on, the SVM's own functions work on the smaller experiment.
-  exp=$top out=$top data=$top/data lpcc_config=$conf/lpcc_reduced.conf model=$top/model scores=$top/scores
-  in_lanes 2 svm_features background cohort enroll test
-  svm_train
-  svm_enroll enroll
-  svm_enroll cohort --allow-silent
-  svm_score "$data/enroll" "$out/models/enroll" test "$scores"
-  "$steps/once.sh" --here true cp "$scores/svm.txt" "$scores/method-2-leave-one-out.txt"
-  scoring=("$data/enroll" "$data/test" "$out/models/enroll/svm.ark" "$out/feats/lpcc/test/glds.scp")
-  "$steps/score.sh" --method linear "${scoring[@]}" "$scores/no-T-norm.txt"
-  "$steps/score.sh" --method linear --cohort "$out/models/cohort/svm.ark" --cohort-data "$data/cohort" \
-    "${scoring[@]}" "$scores/method-1-separate-cohort.txt"
-  make-report "--config=$conf/costs_nist.conf" "--title=Figure 3: T-norm for the SVM, 12 LPCCs" "--data=$description" \
-    "--set-name=$split" "$data/test/trials" "$scores"/{no-T-norm,method-1-separate-cohort,method-2-leave-one-out}.txt "$top" > /dev/null
-)
+all_data=$1 speech=$2 out=$3 data=$3/data lpcc=$3/feats/lpcc svm=$3/model/svm models=$3/models scores=$3/scores
+make_lists "$steps/once.sh" --here true "$root/local/hold_out_cohort.py" \
+  "$all_data"/{"$background",cohort,"${split}_enroll","${split}_test"} "$data"
+for set in background cohort enroll test; do
+  case $set in background) whole_set=$background ;; cohort) whole_set=cohort ;; *) whole_set=${split}_$set ;; esac
+  "$steps/make_feats.sh" --tool compute-lpcc --config "$conf/lpcc.conf" --extra-config "$conf/lpcc_reduced.conf" \
+    "$data/$set" "$speech/$whole_set" "$lpcc/$set"
+done
+"$steps/svm/train.sh" "$data/background" "$data/svm_cohort" "$lpcc/background/feats.scp" "$svm"
+"$steps/svm/enroll.sh" "$svm" "$data/enroll" "$lpcc/enroll" "$models/enroll/svm.ark"
+"$steps/svm/enroll.sh" --allow-silent true "$svm" "$data/cohort" "$lpcc/cohort" "$models/cohort/svm.ark"
+
+trials=("$data/enroll" "$data/test" "$models/enroll/svm.ark" "$lpcc/test")
+curves=("$scores"/{no-T-norm,method-1-separate-cohort,method-2-leave-one-out}.txt)
+"$steps/svm/score.sh" "${trials[@]}" "${curves[0]}"
+"$steps/svm/score.sh" --cohort "$models/cohort/svm.ark" --cohort-data "$data/cohort" "${trials[@]}" "${curves[1]}"
+"$steps/svm/score.sh" --cohort "$svm/cohort.ark" --cohort-data "$data/svm_cohort" "${trials[@]}" "${curves[2]}"
+publish report make-report "--config=$conf/costs_nist.conf" "--title=Figure 3: T-norm for the SVM, 12 LPCCs" \
+  "--data=$(< "$all_data/description")" "--set-name=$split" "$data/test/trials" "${curves[@]}" "$out"
+$dry_run || say "Figure 3 is in $out/report.html"

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Print Longworth and Gales's Tables 1 to 3 from the scores of the sweeps, and draw their Figure 1.
+"""Write Longworth and Gales's Tables 1 to 3 from the scores of the sweeps, and draw their Figure 1.
 
 Usage: local/sweep_tables.py [options] <data-dir> <scores-dir> <output-dir>
 """
@@ -74,8 +74,7 @@ def main(
     for kind in "png", "pdf":
         with open_output(f"{output}/det_{set_name}.{kind}") as image:
             image.write(render(figure, kind))
-    write_lines(f"{output}/tables_{set_name}.txt", [description, "", *lines])
-    print(*lines, f"Figure 1: {output}/det_{set_name}.png", sep="\n")
+    write_lines(f"{output}/tables_{set_name}.txt", [description, "", *lines, f"Figure 1: sweeps/det_{set_name}.png"])
 
 
 run(main)

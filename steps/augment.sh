@@ -5,11 +5,10 @@
 # Usage: steps/augment.sh [options] <data-dir> <augmented-dir>
 config=  # Options for utils/plan_augmentation.py
 sample_frequency=8000  # Sample rate of the copies, in Hz
-# shellcheck source=steps/lib/base.sh
-. "$(dirname "$0")/lib/base.sh"
+. "$(dirname "$0")/lib/step.sh"
 
-plan=$2/plan
-"$steps/once.sh" --here true "$utils/plan_augmentation.py" "--config=$config" "$(absolute "$1")" "$plan"
+data=$1 out=$2 plan=$2/plan
+make_lists "$steps/once.sh" --here true "$utils/plan_augmentation.py" "--config=$config" "$(absolute "$data")" "$plan"
 "$steps/per_recording.sh" "$plan" augment-audio "--sample-frequency=$sample_frequency" "--plan=$plan/plan" \
-  "scp:$plan/wav.scp" "scp:$2/wav.scp"
-for list in utt2spk spk2utt utt2dur; do "$steps/once.sh" --here true cp "$plan/$list" "$2/$list"; done
+  "scp:$plan/wav.scp" "scp:$out/wav.scp"
+for list in utt2spk spk2utt utt2dur; do "$steps/once.sh" --here true cp "$plan/$list" "$out/$list"; done

@@ -6,19 +6,16 @@
 #  e.g.: steps/once.sh train-nap ark:background.ark data/background/utt2spk nap.mat
 here=false  # Run it on this machine, not through --cmd; for work that is quicker than queueing
 threads=1  # Cores to reserve; the command gets this number in place of the word THREADS
-# shellcheck source=steps/lib/step.sh
 . "$(dirname "$0")/lib/step.sh"
 
 command=("${@:1:$#-1}") last=${!#}
-file=${last#ark:}
-
-begin_step "$file" "${command[@]}"
+output=${last#ark:}
+exit_if_dry_run "${command[@]/%=THREADS/=1}" "$last"
+work=$(begin_step "$output" "${command[@]/%=THREADS/=1}" "$last")
+[ -n "$work" ] || exit 0
 for index in "${!command[@]}"; do
-  case ${command[index]} in
-    WORK/*) command[index]=$work/${command[index]#WORK/} ;;
-    *=THREADS) command[index]=${command[index]%THREADS}$threads ;;
-  esac
+  [[ ${command[index]} != WORK/* ]] || command[index]=$work/${command[index]#WORK/}
 done
-! $here || cmd=$utils/run.py
-submit 1 "" "${command[@]}" "${last%"$file"}$made"
-end_step
+! $here || cmd=utils/run.py
+submit "--threads=$threads" "$work" "${command[@]/%=THREADS/=$threads}" "${last%"$output"}$work/${output##*/}"
+end_step "$work"

@@ -4,14 +4,14 @@
 #
 # Usage: steps/per_model.sh [options] <data-dir> <tool>... <output-table>
 #  e.g.: steps/per_model.sh data/enroll map-adapt --spk2utt=data/enroll/spk2utt ubm.mdl scp:feats.scp ark:models.ark
-# shellcheck source=steps/lib/step.sh
 . "$(dirname "$0")/lib/step.sh"
 
-data=$1 command=("${@:2:$#-2}") table=$(table_file "${!#}")
-
-begin_step "--data=$data" --by=model "$table" "${command[@]}"
+data=$1 command=("${@:2:$#-2}") output=$(table_file "${!#}")
+exit_if_dry_run "${@:2}"
+work=$(begin_step "--data=$data" --by=model "$output" "${@:2}")
+[ -n "$work" ] || exit 0
 for index in "${!command[@]}"; do
   [[ ${command[index]} != --*="$data/spk2utt" ]] || command[index]=${command[index]%%=*}=$work/JOB/spk2utt
 done
-submit "$jobs" "" "${command[@]}" "$(shard_table)"
-end_step
+submit "$work" "${command[@]}" "ark,scp:$work/JOB/out.ark,$work/JOB/out.scp"
+end_step "$work"

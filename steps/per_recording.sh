@@ -4,14 +4,15 @@
 #
 # Usage: steps/per_recording.sh [options] <data-dir> <tool>... <scp:input.scp> <output-table>
 #  e.g.: steps/per_recording.sh data/train compute-mfcc scp:data/train/wav.scp scp:mfcc/raw.scp
-# shellcheck source=steps/lib/step.sh
 . "$(dirname "$0")/lib/step.sh"
 
-data=$1 command=("${@:2:$#-3}") input=${*:$#-1:1} table=$(table_file "${!#}")
+data=$1 command=("${@:2:$#-3}") input=${*:$#-1:1} output=$(table_file "${!#}") segments=
 [[ $input == scp:* ]] || die "the input must be an scp, so that it can be split; got '$input'"
-segments=
 [[ $input != */wav.scp ]] || segments=$(if_there "$data/segments")
-
-begin_step "--data=$data" "--table=${input#scp:}" "$table" "${command[@]}" "$segments"
-submit "$jobs" "" "${command[@]}" ${segments:+"--segments=$work/JOB/segments"} "scp:$work/JOB/in.scp" "$(shard_table)"
-end_step
+whole=("${command[@]}" ${segments:+"--segments=$segments"} "$input" "${!#}")
+exit_if_dry_run "${whole[@]}"
+work=$(begin_step "--data=$data" "--table=${input#scp:}" "$output" "${whole[@]}")
+[ -n "$work" ] || exit 0
+submit "$work" "${command[@]}" ${segments:+"--segments=$work/JOB/segments"} "scp:$work/JOB/in.scp" \
+  "ark,scp:$work/JOB/out.ark,$work/JOB/out.scp"
+end_step "$work"

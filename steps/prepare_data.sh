@@ -8,13 +8,16 @@ needs_background=true  # The system cannot be trained without background/
 trains_on_enrolment=false  # The system trains on the enrolment, so no test may share its audio
 allow_overlap=false  # Go on if an evaluated person is also in a training role
 calibrated_on=  # File of the people in an earlier run's development set
-# shellcheck source=steps/lib/step.sh
 . "$(dirname "$0")/lib/step.sh"
 
-[ -d "$1" ] || die "there is no folder $1"
+source=$1 output=$2
+[ -d "$source" ] || die "there is no folder $source"
+command=("$utils/prepare_data.py" "--evaluation=$evaluation" "--channel=$channel" "--needs-background=$needs_background"
+  "--allow-overlap=$allow_overlap" "--calibrated-on=$calibrated_on" "--trains-on-enrolment=$trains_on_enrolment" "$source")
 # The source may hold other things, even the experiment itself, so only its roles are inputs.
-begin_step "$2" "from $1" "$1"/{description,background,ubm,channels,svm_background,cohort,{dev,eval}_{enroll,test}}
-"$utils/prepare_data.py" "--evaluation=$evaluation" "--channel=$channel" "--needs-background=$needs_background" \
-  "--allow-overlap=$allow_overlap" "--calibrated-on=$calibrated_on" \
-  "--trains-on-enrolment=$trains_on_enrolment" "$1" "$made"
-end_step
+inputs=("$source"/{description,background,ubm,channels,svm_background,cohort,{dev,eval}_{enroll,test}} "$evaluation" "$calibrated_on")
+exit_if_dry_run "${command[@]}" "$output"
+work=$(begin_step "--inputs=${#inputs[@]}" "$output" "${inputs[@]}" "${command[@]}" "$output")
+[ -n "$work" ] || exit 0
+"${command[@]}" "$work/${output##*/}"
+end_step "$work"

@@ -11,11 +11,10 @@ cohort_data=  # The cohort's data directory, for its genders
 impostor_scores=  # Archive from score-impostors, which turns T-norm into S-norm
 norm_config=  # More options for tnorm
 composite_scale=  # Score against the composite of the enrolled models, at this acoustic scale
-# shellcheck source=steps/lib/step.sh
 . "$(dirname "$0")/lib/step.sh"
 
-enroll=$1 test=$2 models=$3 tests=$4
-scoring=("--config=$config" "--method=$method" "--ubm=$ubm" "--plda=$plda") genders=
+enroll=$1 test=$2 models=$3 tests=$4 output=$5 genders=
+scoring=(score ${config:+"--config=$config"} "--method=$method" ${ubm:+"--ubm=$ubm"} ${plda:+"--plda=$plda"})
 if [ -n "$composite_scale" ]; then
   scoring+=("--composite-scale=$composite_scale" "--cohort=ark:$models" "--model2spk=$(if_there "$enroll/model2spk")")
 elif [ -n "$cohort" ] && [ -f "$cohort_data/spk2gender" ]; then
@@ -23,16 +22,20 @@ elif [ -n "$cohort" ] && [ -f "$cohort_data/spk2gender" ]; then
   genders=$enroll/spk2gender
   scoring+=("--spk2gender=$genders" "--cohort-spk2gender=$cohort_data/spk2gender")
 fi
+norming=(tnorm ${norm_config:+"--config=$norm_config"} ${genders:+"--spk2gender=$genders"}
+  ${impostor_scores:+--method=s "--impostor-scores=ark:$impostor_scores"})
 
-begin_step "--data=$test" --by=test "--table=$tests" "$5" "${scoring[@]}" "$models"
+whole=("${scoring[@]}" "ark:$models" "scp:$tests" "$test/trials" "$output")
+[ -z "$cohort" ] || whole=("${scoring[@]}" "--cohort=ark:$cohort" "--cohort-scores=ark:$output.cohort.ark" "ark:$models"
+  "scp:$tests" "$test/trials" "$output.raw" '&&' "${norming[@]}" "$output.raw" "ark:$output.cohort.ark" "$output")
+exit_if_dry_run "${whole[@]}"
+work=$(begin_step "--data=$test" --by=test "--table=$tests" "$output" "${whole[@]}")
+[ -n "$work" ] || exit 0
 inputs=("ark:$models" "scp:$work/JOB/in.scp" "$work/JOB/trials")
 if [ -z "$cohort" ]; then
-  submit "$jobs" "" score "${scoring[@]}" "${inputs[@]}" "$work/JOB/out.txt"
+  submit "$work" "${scoring[@]}" "${inputs[@]}" "$work/JOB/out.txt"
 else
-  submit "$jobs" "" score "${scoring[@]}" "--cohort=ark:$cohort" "--cohort-scores=ark:$work/JOB/cohort.ark" \
-    "${inputs[@]}" "$work/JOB/raw.txt"
-  submit "$jobs" .norm tnorm "--config=$norm_config" "--spk2gender=$genders" \
-    ${impostor_scores:+--method=s "--impostor-scores=ark:$impostor_scores"} \
-    "$work/JOB/raw.txt" "ark:$work/JOB/cohort.ark" "$work/JOB/out.txt"
+  submit "$work" "${scoring[@]}" "--cohort=ark:$cohort" "--cohort-scores=ark:$work/JOB/cohort.ark" "${inputs[@]}" "$work/JOB/raw.txt"
+  submit --label=norm "$work" "${norming[@]}" "$work/JOB/raw.txt" "ark:$work/JOB/cohort.ark" "$work/JOB/out.txt"
 fi
-end_step
+end_step "$work"

@@ -5,20 +5,18 @@
 num_gauss=512  # Components
 num_iters=4  # EM iterations at each size
 config=  # Options for train-ubm and est-ubm
-# shellcheck source=steps/lib/step.sh
 . "$(dirname "$0")/lib/step.sh"
 
-begin_step "--data=$1" "--table=$2" "$3"
+data=$1 feats=$2 output=$3
+training=(train-ubm ${config:+"--config=$config"} "--num-gauss=$num_gauss" "--num-iters=$num_iters")
+exit_if_dry_run "${training[@]}" "scp:$feats" "$output"
+work=$(begin_step "--data=$data" "--table=$feats" "$output" "${training[@]}" "scp:$feats" "$output")
+[ -n "$work" ] || exit 0
+ubm=$work/${output##*/}
 cat "$work"/*/in.scp > "$work/all.scp"
-submit 1 .grow train-ubm "--config=$config" "--num-gauss=$num_gauss" "--num-iters=$num_iters" --grow-only \
-  "scp:$work/all.scp" "$work/0.mdl"
+submit --label=grow "$work" "${training[@]}" --grow-only "scp:$work/all.scp" "$ubm"
 for ((iteration = 0; iteration < num_iters; iteration++)); do
-  submit "$jobs" ".acc$iteration" acc-ubm-stats "$work/$iteration.mdl" "scp:$work/JOB/in.scp" "$work/JOB/$iteration.acc"
-  stats=()
-  for ((job = 1; job <= jobs; job++)); do stats+=("$work/$job/$iteration.acc"); done
-  cmd=$utils/run.py submit 1 ".est$iteration" est-ubm "--config=$config" "$work/$iteration.mdl" "${stats[@]}" \
-    "$work/$((iteration + 1)).mdl"
+  submit "--label=acc$iteration" "$work" acc-ubm-stats "$ubm" "scp:$work/JOB/in.scp" "$work/JOB/$iteration.acc"
+  submit "--label=est$iteration" --cmd=utils/run.py "$work" est-ubm "--config=$config" "$ubm" "$work"/*/"$iteration.acc" "$ubm"
 done
-mv "$work/$num_iters.mdl" "$made"
-[ ! -e "$work/$num_iters.mdl.origin" ] || mv "$work/$num_iters.mdl.origin" "$made.origin"
-end_step
+end_step "$work"

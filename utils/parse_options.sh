@@ -39,7 +39,7 @@ set_option() {
     '' | *[!0-9]*) ;;
     *) [[ $2 =~ ^(0|[1-9][0-9]*)$ ]] || die "$1: expected a whole number, got '$2'" ;;
   esac
-  eval "$_name=\$2" # The name is a declared one, and the value is only assigned.
+  export "$_name=$2" && export -n "${_name?}" # The printf -v of bash 3.2 cannot assign an empty value.
 }
 
 # shellcheck disable=SC2154  # The script that sources this may set option_files.

@@ -1,23 +1,80 @@
 #!/usr/bin/env bash
-# shellcheck disable=SC2034  # The stages read the options.
 # The GMM + SVM fusion system, small, on synthetic voices that it generates itself. It needs no data.
 #
 # Usage: egs/demo/run.sh [options]
 speakers=24  # Speakers in development and in evaluation; the background has three times as many
 num_gauss=64  # UBM components
 root_gauss=32  # Components of feature mapping's root
-# shellcheck source=steps/lib/recipe.sh
 . "$(dirname "$0")/steps/lib/recipe.sh"
-start_recipe gmm_svm
+start_recipe
+mfcc=$feats/mfcc lpcc=$feats/lpcc ubm=$model/gmm/ubm.mdl
 
-begin_stage 0 "Synthetic voices"
-"$steps/once.sh" --threads $((nj < 2 ? nj : 2)) "$root/local/prepare_demo.py" "--speakers=$speakers" --nj=THREADS \
-  WORK/audio "$exp/source"
-check_data "$exp/source"
+if stage 0 "Synthetic voices"; then
+  make_audio $((nj < 2 ? nj : 2)) "$root/local/prepare_demo.py" "--speakers=$speakers"
+  check_data "$exp/source"
+fi
 
-train_and_score
+if stage 1 "Features"; then
+  for set in $(sets_for ubm channels cohort svm_background) $(trial_sets); do
+    spawn "$steps/find_speech.sh" "$data/$set" "$speech/$set"
+  done
+  wait_for_spawned
+  for set in $(sets_for ubm channels cohort) $(trial_sets); do
+    spawn "$steps/make_feats.sh" --tool compute-mfcc --config "$conf/mfcc.conf" "$data/$set" "$speech/$set" "$mfcc/$set"
+  done
+  for set in $(sets_for svm_background) $(trial_sets); do
+    spawn "$steps/make_feats.sh" --tool compute-lpcc --config "$conf/lpcc.conf" "$data/$set" "$speech/$set" "$lpcc/$set"
+  done
+fi
 
-begin_stage 6 "Report"
-report "Demo: GMM and SVM fusion" "$conf/costs_nist.conf"
+if stage 2 "Feature mapping, the UBM, the SVM's background, and the cohorts"; then
+  ubm_set=$(sets_for ubm) svm_set=$(sets_for svm_background) channel_set=$(sets_for channels) frames=feats.scp
+  spawn "$steps/svm/train.sh" "$data/$svm_set" "$data/svm_cohort" "$lpcc/$svm_set/feats.scp" "$model/svm"
+  if [ -d "$data/by_channel" ]; then
+    "$steps/gmm/train_mapping.sh" --num-gauss "$root_gauss" "$data/by_channel" "$mfcc/$channel_set/feats.scp" "$model/gmm"
+    for set in $(sets_for ubm cohort) $(trial_sets); do spawn "$steps/gmm/map_feats.sh" "$model/gmm" "$data/$set" "$mfcc/$set"; done
+    wait_for_spawned
+    frames=mapped.scp
+  else
+    say "$channel_set has no utt2channel, so features are not mapped"
+  fi
+  "$steps/train_ubm.sh" --num-gauss "$num_gauss" "$data/$ubm_set" "$mfcc/$ubm_set/$frames" "$ubm"
+  "$steps/gmm/enroll.sh" --allow-silent true "$ubm" "$data/cohort" "$mfcc/cohort/$frames" "$model/gmm/cohort.ark"
+fi
+
+if stage 3 "Enrolment"; then
+  for split in $(splits); do
+    set=${split}_enroll
+    spawn "$steps/svm/enroll.sh" "$model/svm" "$data/$set" "$lpcc/$set" "$models/$set/svm.ark"
+    spawn "$steps/gmm/enroll.sh" "$ubm" "$data/$set" "$mfcc/$set/$frames" "$models/$set/gmm.ark"
+  done
+fi
+
+if stage 4 "Scoring, T-norm and linear fusion"; then
+  for split in $(splits); do
+    enroll=${split}_enroll test=${split}_test raw=$scores/$split/raw
+    spawn "$steps/score.sh" --ubm "$ubm" --cohort "$model/gmm/cohort.ark" --cohort-data "$data/cohort" \
+      "$data/$enroll" "$data/$test" "$models/$enroll/gmm.ark" "$mfcc/$test/$frames" "$raw/gmm.txt"
+    spawn "$steps/svm/score.sh" --cohort "$model/svm/cohort.ark" --cohort-data "$data/svm_cohort" \
+      "$data/$enroll" "$data/$test" "$models/$enroll/svm.ark" "$lpcc/$test" "$raw/svm.txt"
+    for set in $enroll $test; do "$steps/measure_speech.sh" "$conf/mfcc.conf" "$data/$set" "$mfcc/$set/vad.scp" "$exp/seconds/$set"; done
+    wait_for_spawned
+    "$steps/once.sh" --here true fuse "--config=$conf/linear_fusion.conf" "$raw"/{gmm,svm}.txt "$raw/fusion.txt"
+  done
+fi
+
+if stage 5 "The perceptron, and calibration"; then
+  raw=$scores/eval/raw final=$scores/eval
+  "$steps/keep_development.sh" --from "$fusion_from" "$exp" "$raw/fusion.txt"
+  for system in gmm svm fusion; do spawn "$steps/calibrate.sh" --from "$fusion_from" "$exp" "$raw/$system.txt" "$final/$system.txt"; done
+  spawn "$steps/calibrate.sh" --from "$fusion_from" --config "$conf/train_perceptron.conf" "$exp" "$raw"/{gmm,svm}.txt "$final/perceptron.txt"
+  wait_for_spawned
+  run_or_show "$utils/write_manifest.py" "$exp" "$final/fusion.txt"
+fi
+
+if stage 6 "Report"; then
+  if calibrated; then systems=("$final"/{gmm,svm,perceptron,fusion}.txt); else systems=("$final"/{gmm,svm,fusion}.txt); fi
+  "$steps/report.sh" --from "$fusion_from" --title "Demo: GMM and SVM fusion" --costs "$conf/costs_nist.conf" "$exp" "${systems[@]}"
+fi
 
 finish_recipe

@@ -7,24 +7,75 @@ num_gauss=128  # Components of each gender's UBM; the paper, with ten times the 
 impostors=enrolment  # The A-GMMs' impostors: the other enrolment recordings, or background
 sweep=false  # Also run the sweeps of the paper's Tables 1 to 3
 sweep_sizes="128 256 512 1024"  # Table 2's sizes; Table 1 uses the first, and Table 3 the last
-# shellcheck source=steps/lib/sources.sh
 . "$(dirname "$0")/steps/lib/sources.sh"
 [[ $impostors == enrolment || $impostors == background ]] || die "--impostors: expected enrolment or background"
-start_recipe adaptation
+start_recipe
+plp=$feats/plp by_gender=$exp/by_gender needs_background=false tables=()
+[ "$impostors" = enrolment ] || needs_background=true
 
-begin_stage 0 "Data"
-prepare_data nist02
-
-train_and_score
-
-begin_stage 6 "Report"
-report "Discriminative adaptation" "$conf/costs_nist.conf"
-
-if $sweep; then
-  begin_stage 7 "Tables 1 to 3, and Figure 1"
-  # shellcheck source=local/sweeps.sh
-  . "$root/local/sweeps.sh"
-  sweeps
+if stage 0 "Data"; then
+  prepare_data nist02 --trains-on-enrolment true --needs-background $needs_background
+  sets=$(trial_sets)
+  if $needs_background || { $sweep && [ -d "$data/background" ]; }; then sets+=" background"; fi
+  for set in $sets; do # A test goes with the gender of the models that it claims.
+    make_lists "$steps/once.sh" --here true "$utils/split_by_gender.py" "$data/${set/_test/_enroll}" "$data/$set" "$by_gender/$set"
+  done
 fi
 
-finish_recipe
+if stage 1 "Features (section 3)"; then
+  for set in $sets; do spawn "$steps/find_speech.sh" "$data/$set" "$speech/$set"; done
+  wait_for_spawned
+  for set in $sets; do
+    spawn "$steps/make_feats.sh" --tool compute-plp --config "$conf/plp.conf" "$data/$set" "$speech/$set" "$plp/$set"
+  done
+fi
+
+if stage 2 "For each gender, a UBM from the enrolment data, and the impostors"; then
+  for split in $(splits); do
+    impostor_set=${impostors/enrolment/${split}_enroll}
+    spawn "$steps/adapted/train.sh" --num-gauss "$num_gauss" "$data/${split}_enroll" "$data/$impostor_set" "$by_gender" "$plp" "$model/$split"
+  done
+fi
+
+if stage 3 "Enrolment: iterated MAP, MMI-MAP and augmented GMMs"; then
+  for split in $(splits); do
+    set=${split}_enroll
+    enrolment=("$model/$split" "$by_gender/$set" "$plp/$set/feats.scp" "$models/$set")
+    "$steps/adapted/enroll.sh" --method map --config "$conf/map_gmm.conf" "${enrolment[@]}" map-gmm
+    "$steps/adapted/enroll.sh" --method map --config "$conf/map_base.conf" "${enrolment[@]}" map-base
+    spawn "$steps/adapted/enroll.sh" --method mmi --config "$conf/mmi.conf" --start map-base "${enrolment[@]}" mmi
+    spawn "$steps/adapted/enroll.sh" --method agmm --config "$conf/agmm.conf" --start map-base "${enrolment[@]}" agmm
+  done
+fi
+
+if stage 4 "Scoring"; then
+  for split in $(splits); do
+    enroll=${split}_enroll test=${split}_test raw=$scores/$split/raw
+    trials=("$model/$split" "$data/$enroll" "$by_gender/$test" "$models/$enroll")
+    spawn "$steps/adapted/score.sh" "${trials[@]}" map-gmm "$plp/$test/feats.scp" "$raw/gmm.txt"
+    spawn "$steps/adapted/score.sh" --composite-scale 0.001 "${trials[@]}" mmi "$plp/$test/feats.scp" "$raw/mmi.txt"
+    spawn "$steps/adapted/score.sh" --method agmm "${trials[@]}" agmm "$plp/$test/feats.scp" "$raw/agmm.txt"
+    for set in $enroll $test; do "$steps/measure_speech.sh" "$conf/plp.conf" "$data/$set" "$plp/$set/vad.scp" "$exp/seconds/$set"; done
+  done
+fi
+
+if stage 5 "Calibration, which gives the A-GMM its posterior"; then
+  raw=$scores/eval/raw final=$scores/eval
+  "$steps/keep_development.sh" --from "$fusion_from" "$exp" "$raw/agmm.txt"
+  for system in gmm mmi agmm; do spawn "$steps/calibrate.sh" --from "$fusion_from" "$exp" "$raw/$system.txt" "$final/$system.txt"; done
+  wait_for_spawned
+  run_or_show "$utils/write_manifest.py" "$exp" "$final/agmm.txt"
+fi
+
+if stage 6 "Report"; then
+  "$steps/report.sh" --from "$fusion_from" --title "Discriminative adaptation" --costs "$conf/costs_nist.conf" "$exp" "$final"/{gmm,mmi,agmm}.txt
+fi
+
+if $sweep && stage 7 "Tables 1 to 3, and Figure 1"; then
+  for split in $(splits); do
+    spawn "$root/local/sweeps.sh" --sizes "$sweep_sizes" --num-gauss "$num_gauss" --impostors "$impostors" "$exp" "$split"
+    tables+=("$exp/sweeps/tables_$split.txt")
+  done
+fi
+
+finish_recipe ${tables[@]+"${tables[@]}"}

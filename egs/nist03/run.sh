@@ -1,27 +1,88 @@
 #!/usr/bin/env bash
-# shellcheck disable=SC2031  # Figure 3 changes $exp only in its own subshell.
 # Campbell, Reynolds and Campbell's GMM + SVM fusion under the conditions of NIST SRE 2003: their Table 1,
 # Figure 4 (the DET plot) and Figure 3.
 #
 # Usage: egs/nist03/run.sh [options]
 #  e.g.: egs/nist03/run.sh --librispeech LibriSpeech --download true --exp exp/nist03
-# shellcheck source=steps/lib/gmm_svm_sizes.sh
-. "$(dirname "$0")/steps/lib/gmm_svm_sizes.sh"
-start_recipe gmm_svm
+num_gauss=  # UBM components; by default they follow the amount of data, up to 2048
+root_gauss=  # Components of feature mapping's root; by default a quarter as many, up to 512
+. "$(dirname "$0")/steps/lib/sources.sh"
+start_recipe
+mfcc=$feats/mfcc lpcc=$feats/lpcc ubm=$model/gmm/ubm.mdl
 
-begin_stage 0 "Data"
-prepare_data nist03
-choose_sizes
+if stage 0 "Data"; then
+  prepare_data nist03
+  # The paper gives no sizes. These make 1024 and 256 components of six hours, and 2048 and 512 of a NIST background.
+  num_gauss=${num_gauss:-$("$utils/choose_size.py" --seconds-each=20 --most=2048 "$data/$(sets_for ubm)")}
+  root_gauss=${root_gauss:-$("$utils/choose_size.py" --seconds-each=80 --most=512 "$data/$(sets_for channels)")}
+fi
 
-train_and_score
+if stage 1 "Features (sections 4.1 and 5.1)"; then
+  for set in $(sets_for ubm channels cohort svm_background) $(trial_sets); do
+    spawn "$steps/find_speech.sh" "$data/$set" "$speech/$set"
+  done
+  wait_for_spawned
+  for set in $(sets_for ubm channels cohort) $(trial_sets); do
+    spawn "$steps/make_feats.sh" --tool compute-mfcc --config "$conf/mfcc.conf" "$data/$set" "$speech/$set" "$mfcc/$set"
+  done
+  for set in $(sets_for svm_background) $(trial_sets); do
+    spawn "$steps/make_feats.sh" --tool compute-lpcc --config "$conf/lpcc.conf" "$data/$set" "$speech/$set" "$lpcc/$set"
+  done
+fi
 
-begin_stage 6 "Table 1 and Figure 4"
-report "GMM and SVM fusion" "$conf/costs_nist.conf"
+if stage 2 "Feature mapping, the UBM, the SVM's background, and the cohorts"; then
+  ubm_set=$(sets_for ubm) svm_set=$(sets_for svm_background) channel_set=$(sets_for channels) frames=feats.scp
+  spawn "$steps/svm/train.sh" "$data/$svm_set" "$data/svm_cohort" "$lpcc/$svm_set/feats.scp" "$model/svm"
+  if [ -d "$data/by_channel" ]; then
+    "$steps/gmm/train_mapping.sh" --num-gauss "$root_gauss" "$data/by_channel" "$mfcc/$channel_set/feats.scp" "$model/gmm"
+    for set in $(sets_for ubm cohort) $(trial_sets); do spawn "$steps/gmm/map_feats.sh" "$model/gmm" "$data/$set" "$mfcc/$set"; done
+    wait_for_spawned
+    frames=mapped.scp
+  else
+    say "$channel_set has no utt2channel, so features are not mapped"
+  fi
+  "$steps/train_ubm.sh" --num-gauss "$num_gauss" "$data/$ubm_set" "$mfcc/$ubm_set/$frames" "$ubm"
+  "$steps/gmm/enroll.sh" --allow-silent true "$ubm" "$data/cohort" "$mfcc/cohort/$frames" "$model/gmm/cohort.ark"
+fi
 
-begin_stage 7 "Figure 3: the two T-norm methods for the SVM"
-# shellcheck source=local/figure3.sh
-. "$root/local/figure3.sh"
-figure3
-say "Figure 3 is in $exp/figure3/report.html"
+if stage 3 "Enrolment"; then
+  for split in $(splits); do
+    set=${split}_enroll
+    spawn "$steps/svm/enroll.sh" "$model/svm" "$data/$set" "$lpcc/$set" "$models/$set/svm.ark"
+    spawn "$steps/gmm/enroll.sh" "$ubm" "$data/$set" "$mfcc/$set/$frames" "$models/$set/gmm.ark"
+  done
+fi
+
+if stage 4 "Scoring, T-norm and linear fusion"; then
+  for split in $(splits); do
+    enroll=${split}_enroll test=${split}_test raw=$scores/$split/raw
+    spawn "$steps/score.sh" --ubm "$ubm" --cohort "$model/gmm/cohort.ark" --cohort-data "$data/cohort" \
+      "$data/$enroll" "$data/$test" "$models/$enroll/gmm.ark" "$mfcc/$test/$frames" "$raw/gmm.txt"
+    spawn "$steps/svm/score.sh" --cohort "$model/svm/cohort.ark" --cohort-data "$data/svm_cohort" \
+      "$data/$enroll" "$data/$test" "$models/$enroll/svm.ark" "$lpcc/$test" "$raw/svm.txt"
+    for set in $enroll $test; do "$steps/measure_speech.sh" "$conf/mfcc.conf" "$data/$set" "$mfcc/$set/vad.scp" "$exp/seconds/$set"; done
+    wait_for_spawned
+    "$steps/once.sh" --here true fuse "--config=$conf/linear_fusion.conf" "$raw"/{gmm,svm}.txt "$raw/fusion.txt"
+  done
+fi
+
+if stage 5 "The perceptron, and calibration"; then
+  raw=$scores/eval/raw final=$scores/eval
+  "$steps/keep_development.sh" --from "$fusion_from" "$exp" "$raw/fusion.txt"
+  for system in gmm svm fusion; do spawn "$steps/calibrate.sh" --from "$fusion_from" "$exp" "$raw/$system.txt" "$final/$system.txt"; done
+  spawn "$steps/calibrate.sh" --from "$fusion_from" --config "$conf/train_perceptron.conf" "$exp" "$raw"/{gmm,svm}.txt "$final/perceptron.txt"
+  wait_for_spawned
+  run_or_show "$utils/write_manifest.py" "$exp" "$final/fusion.txt"
+fi
+
+if stage 6 "Table 1 and Figure 4"; then
+  if calibrated; then systems=("$final"/{gmm,svm,perceptron,fusion}.txt); else systems=("$final"/{gmm,svm,fusion}.txt); fi
+  "$steps/report.sh" --from "$fusion_from" --title "GMM and SVM fusion" --costs "$conf/costs_nist.conf" "$exp" "${systems[@]}"
+fi
+
+if stage 7 "Figure 3: the two T-norm methods for the SVM"; then
+  split=$(splits | cut -d ' ' -f 1)
+  "$root/local/figure3.sh" --background "$svm_set" --split "$split" "$data" "$speech" "$exp/figure3"
+fi
 
 finish_recipe

@@ -1,155 +1,90 @@
-# shellcheck shell=bash disable=SC2154
-# Sourced by each run.sh: the options that all recipes take, and the stages that they share.
+# shellcheck shell=bash disable=SC2034,SC2120
+# Sourced by each run.sh: the options that all recipes take, its stages, and what it asks about the checked data.
 exp=  # Folder for everything that the run writes; by default exp/ beside run.sh
 stage=  # Redo this stage and all after it, even if they are current
 stop_stage=99  # Stop after this stage
-conf_dir=  # Folder of option files; by default conf/
 fusion_from=  # Take fusion and calibration from this earlier --exp, instead of a development set
 allow_overlap=false  # Go on if an evaluated person is also in a training role
 option_files+=("${BASH_SOURCE[0]}")
-
 # shellcheck source=/dev/null
 . "$(dirname "$0")/cmd.sh"
-command_line="$0 $*"
-# shellcheck source=steps/lib/base.sh
-. "${BASH_SOURCE[0]%/*}/base.sh"
-# shellcheck source=steps/lib/system.sh
-. "$steps/lib/system.sh"
+export VOXFUSE_COMMAND_LINE="$0 $*"
+# shellcheck source=steps/lib/step.sh
+. "${BASH_SOURCE[0]%/*}/step.sh"
 [[ $stage =~ ^[0-9]*$ ]] || die "--stage: expected a whole number, got '$stage'"
+exp=$(absolute "${exp:-$recipe_dir/exp}") fusion_from=$(absolute "$fusion_from") conf_dir=$(absolute "$conf")
+[[ $exp != *JOB* && $exp != *[,$'\n']* ]] || die "--exp '$exp' must not hold JOB, a comma or a line break, which have meanings in Kaldi"
+[ -d "$conf_dir" ] || die "--conf-dir: there is no folder $conf_dir"
+[[ -z $fusion_from || -f $fusion_from/fusion/people ]] || die "--fusion-from: $fusion_from is not a finished, calibrated run"
 
-# start_recipe <system>
+# The experiment's folders. A dry run has them in a temporary place, where it makes only lists.
+unset VOXFUSE_FORCE VOXFUSE_DRY_ROOT
+exp=$(cd "$exp" 2> /dev/null && pwd || echo "${exp%/}") real_exp=$exp given_data=${data-} spawned=()
+trap 'wait; [ -z "${VOXFUSE_DRY_ROOT-}" ] || rm -rf "$VOXFUSE_DRY_ROOT"' EXIT
+if $dry_run; then VOXFUSE_DRY_ROOT=$(mktemp -d) && export VOXFUSE_DRY_ROOT && exp=$VOXFUSE_DRY_ROOT$exp; fi
+conf=$exp/conf data=$exp/data speech=$exp/speech feats=$exp/feats model=$exp/model models=$exp/models scores=$exp/scores
+export VOXFUSE_CONF=$conf VOXFUSE_DIGESTS=$exp/work/digests VOXFUSE_OWN_FILES=$exp/work/own_files
+
+# Takes $exp, which no other run may then write to, and keeps a copy of the option files there.
 start_recipe() {
-  system=$1 results=
-  exp=$(absolute "${exp:-$recipe_dir/exp}") fusion_from=$(absolute "$fusion_from")
-  conf_dir=$(absolute "${conf_dir:-$root/conf}")
-  [ -d "$conf_dir" ] || die "--conf-dir: there is no folder $conf_dir"
-  if [ -n "$fusion_from" ]; then
-    [ "$(head -n 1 "$fusion_from/system" 2> /dev/null)" = "$system true" ] ||
-      die "--fusion-from: $fusion_from is not a finished, calibrated run of the $system system"
-  fi
-  claim_folder "$exp"
-  exp=$(cd "$exp" && pwd)
-  data=$exp/data out=$exp
-  unset VOXFUSE_FORCE
-  export VOXFUSE_REPLACEMENTS=$exp/work/replacements
-  : > "$VOXFUSE_REPLACEMENTS"
-  "$steps/once.sh" --here true cp -RL "$conf_dir/." "$exp/conf"
-  load_system "$system"
-  [ -z "$fusion_from" ] || require_same_stages "$fusion_from" "Its scores differ in kind, so --fusion-from cannot use it"
+  mkdir -p "$exp/work"
+  exec 9>> "$exp/work/lock"
+  "$utils/lock.py" "$exp"
+  : > "$VOXFUSE_OWN_FILES"
+  [ "$conf_dir" -ef "$conf" ] || make_lists "$steps/once.sh" --here true cp -RL "$conf_dir/." "$conf"
 }
 
-# begin_stage <number> <title>. Every stage is visited, and its steps skip whatever is current.
-begin_stage() {
-  if [ "$1" -gt "$stop_stage" ]; then finish_recipe; fi
-  if [ -n "$stage" ] && [ "$1" -ge "$stage" ]; then export VOXFUSE_FORCE=${VOXFUSE_FORCE:-$$-$RANDOM-$(date +%s)}; fi
+# stage <number> <title>: whether to go into it. Stages before --stage are visited too, and skip whatever is current.
+stage() {
+  wait_for_spawned
+  [ "$1" -le "$stop_stage" ] || return 1
+  if [ -n "$stage" ] && [ "$1" -ge "$stage" ]; then export VOXFUSE_FORCE=$VOXFUSE_RUN; fi
   say "[$SECONDS s] Stage $1: $2"
 }
 
+# spawn <step>...: as `step &`, but two at most. While one starts up or runs a single job, the other uses the idle cores.
+spawn() {
+  if [ "$nj" -eq 1 ] || $dry_run; then "$@"; return; fi
+  if [ ${#spawned[@]} -eq 2 ]; then wait "${spawned[0]}"; spawned=("${spawned[1]}"); fi
+  "$utils/interruptible.py" "$@" &
+  spawned+=($!)
+}
+
+wait_for_spawned() {
+  local process
+  for process in ${spawned[@]+"${spawned[@]}"}; do wait "$process" || exit; done
+  spawned=()
+}
+
+# finish_recipe [file]...: prints the results, and those of these files that were made.
 finish_recipe() {
-  if [ -n "$results" ]; then printf '\n%s\n\nReport: %s\n' "$results" "$exp/report.html"; else say "Stopped after stage $stop_stage"; fi
-  exit 0
+  wait_for_spawned
+  [ "$stop_stage" -ge 6 ] || { say "Stopped after stage $stop_stage" && return; }
+  ! $dry_run || return 0
+  for file in "$exp/results.txt" "$@"; do if [ -f "$file" ]; then echo && cat "$file"; fi; done
+  printf '\nReport: %s\n' "$exp/report.html"
 }
 
-# check_data <source-dir> [option]...: the checked copy in $exp/data.
+# check_data [option of steps/prepare_data.sh]... <source-dir>: makes the checked copy in $data.
 check_data() {
-  "$steps/prepare_data.sh" --needs-background "$needs_background" --trains-on-enrolment "$trains_on_enrolment" \
-    --allow-overlap "$allow_overlap" --calibrated-on "${fusion_from:+$fusion_from/fusion/people}" "${@:2}" "$1" "$data"
+  make_lists "$steps/prepare_data.sh" --allow-overlap "$allow_overlap" \
+    --calibrated-on "${fusion_from:+$fusion_from/fusion/people}" "$@" "$data"
 }
 
-use_split() { scores=$exp/scores/$1 model_seconds=$exp/seconds/$1_enroll test_seconds=$exp/seconds/$1_test; }
-
-# The user's own files that stood in for outputs, one to a line, from $exp.
-own_files() {
-  local file
-  while IFS= read -r file; do echo "${file#"$exp"/}"; done < "$VOXFUSE_REPLACEMENTS" | LC_ALL=C sort -u
+# make_audio <threads> <script>...: runs a script that writes audio, and its data directories in $exp/source.
+make_audio() {
+  "$steps/once.sh" --threads "$@" --nj=THREADS WORK/audio "$exp/source"
+  $dry_run || return 0
+  [ ! -d "$real_exp/source" ] || { ln -s "$real_exp/source" "$exp/source" && return; }
+  say "A few synthetic voices stand in for the audio. After a run with --stop-stage 0, sets and sizes are the real ones"
+  "$root/local/prepare_demo.py" --speakers=4 "$exp/audio" "$exp/source" 2> /dev/null
 }
 
-# What enroll.sh and verify.sh need to know.
-describe_system() {
-  {
-    echo "$system $calibrated"
-    trained_fingerprint
-    fingerprint fusion
-    own_files
-    sed -n 's/^./stage &/p' <<< "$stages"
-  } > "$exp/work/system"
-  mv "$exp/work/system" "$exp/system"
-}
+# The data sets that serve these training roles, each once.
+sets_for() { for role in "$@"; do if [ -d "$data/$role" ]; then echo "$role"; else echo background; fi; done | sort -u; }
 
-set_aside() { [ ! -f "$1" ] || mv "$1" "$1.outdated"; }
+calibrated() { [[ -n $fusion_from || -d $data/dev_test ]]; }
 
-# report <title> <costs-file>
-report() {
-  local final files=() development=() origin
-  origin=$(< "$data/description")
-  [ ! -s "$VOXFUSE_REPLACEMENTS" ] || origin+=" Files swapped in: $(own_files | paste -s -d ' ' -)"
-  for final in $finals; do files+=("$exp/scores/eval/$final.txt"); done
-  [[ $splits != dev* ]] || development=("--dev-trials=$data/dev_test/trials" "--dev-scores=$exp/scores/dev")
-  rm -f "$exp"/plots/{det,tippett,bayes_error}_{dev,eval}.{png,pdf}
-  make-report "--config=$2" "--title=$1" "--data=$origin" "--calibrated=$calibrated" \
-    "--settings=$conf" "--command=$command_line" ${development[@]+"${development[@]}"} \
-    "$data/eval_test/trials" "${files[@]}" "$exp" > /dev/null
-  results=$(< "$exp/results.txt")
-}
+splits() { if [[ -z $fusion_from && -d $data/dev_test ]]; then echo dev eval; else echo eval; fi; }
 
-part_features() {
-  local set split
-  for set in $("$1_sets" | sort -u); do "$1_features" "$set"; done
-  for split in $splits; do
-    "$1_features" "${split}_enroll"
-    "$1_features" "${split}_test"
-  done
-}
-
-part_train() { "$1_train"; }
-
-part_enroll() {
-  local split
-  for split in $splits; do "$1_enroll" "${split}_enroll"; done
-}
-
-part_score() {
-  local split
-  for split in $splits; do
-    "$1_score" "$data/${split}_enroll" "$out/models/${split}_enroll" "${split}_test" "$exp/scores/$split/raw"
-  done
-}
-
-# Stages 1 to 5, from checked data to the final scores.
-train_and_score() {
-  local set split
-  splits=eval calibrated=false
-  [ -z "$fusion_from" ] || calibrated=true
-  if [ -z "$fusion_from" ] && [ -d "$data/dev_test" ]; then splits="dev eval" calibrated=true; fi
-  local every_final=$finals
-  $calibrated || finals=${finals_without_development:-$finals}
-
-  begin_stage 1 "Features"
-  all_parts part_features 2
-
-  begin_stage 2 "Background models and cohorts"
-  all_parts part_train 2
-
-  begin_stage 3 "Enrolment"
-  all_parts part_enroll 2
-  for split in $splits; do
-    use_split "$split"
-    measure_speech "${split}_enroll" "$model_seconds" "--spk2utt=$data/${split}_enroll/spk2utt"
-  done
-
-  begin_stage 4 "Scoring"
-  all_parts part_score 2
-  for split in $splits; do
-    use_split "$split"
-    combine "$scores/raw"
-    measure_speech "${split}_test" "$test_seconds"
-  done
-
-  begin_stage 5 "Fusion and calibration"
-  fuse_and_calibrate
-  describe_system
-  for set in $every_final; do # An earlier run on other data may have made scores that this one does not.
-    [[ " $finals " == *" $set "* ]] || set_aside "$exp/scores/eval/$set.txt"
-    [[ $splits == dev* ]] || set_aside "$exp/scores/dev/$set.txt"
-  done
-}
+trial_sets() { for split in $(splits); do echo "${split}_enroll ${split}_test"; done; }

@@ -20,33 +20,34 @@ option_files+=("${BASH_SOURCE[0]}")
 # shellcheck source=steps/lib/recipe.sh
 . "${BASH_SOURCE[0]%/*}/recipe.sh"
 
-given=${data:+d}${librispeech:+l}${corpus:+c}
+given=${given_data:+d}${librispeech:+l}${corpus:+c}
 [ ${#given} -le 1 ] || die "give only one of --data, --librispeech and --corpus"
-[ -n "$given" ] || { [ "${stage:-0}" -gt 0 ] && [ -z "$fusion_from" ] && [ -d "${exp:-$recipe_dir/exp}/data" ]; } ||
+[[ -n $given || ${stage:-0} -gt 0 && -z $fusion_from && -d $real_exp/data ]] ||
   die "this recipe needs speech: give --librispeech DIR (open speech; add --download true to fetch it), --data DIR" \
     "(your own data directories) or --corpus DIR (the licensed corpus). The demo recipe needs no data"
-[ -z "$corpus" ] || [[ -n $train_list && -n $index ]] || die "--corpus needs --train-list and --index"
-for name in data librispeech corpus train_list index key roles; do
-  [ -z "${!name}" ] || printf -v "$name" %s "$(absolute "${!name}")"
-  [[ -z ${!name} || -e ${!name} || $name$download == librispeechtrue ]] || die "--${name//_/-}: ${!name} does not exist"
+[[ -z $corpus || -n $train_list && -n $index ]] || die "--corpus needs --train-list and --index"
+for path in "$given_data" "$corpus" "$train_list" "$index" "$key" "$roles"; do
+  [[ -z $path || -e $path ]] || die "$path does not exist"
 done
-given_data=$data
+[[ -z $librispeech || -e $librispeech ]] || $download || die "--librispeech: $librispeech does not exist"
 
-# prepare_data <evaluation>: nist03, nist02 or nfi_tno.
+# prepare_data <nist03, nist02 or nfi_tno> [option of steps/prepare_data.sh]...
 prepare_data() {
-  local parts=("--train-parts=$train_parts" "--dev-parts=$dev_parts" "--eval-parts=$eval_parts")
+  local evaluation=$1 part_options=("--train-parts=$train_parts" "--dev-parts=$dev_parts" "--eval-parts=$eval_parts")
+  shift
   if [ -n "$librispeech" ]; then
-    ! $download || "$root/local/download_librispeech.py" "--mirror=$mirror" "${parts[@]}" "$librispeech"
-    "$steps/once.sh" --threads "$nj" "$root/local/prepare_librispeech.py" "--protocol=$1" "${parts[@]}" --nj=THREADS \
-      "$librispeech" WORK/audio "$exp/source"
-    check_data "$exp/source"
+    ! $download || run_or_show "$root/local/download_librispeech.py" "--mirror=$mirror" "${part_options[@]}" "$librispeech"
+    make_audio "$nj" "$root/local/prepare_librispeech.py" "--protocol=$evaluation" "${part_options[@]}" "$(absolute "$librispeech")"
+    check_data "$@" "$exp/source"
   elif [ -n "$corpus" ]; then
-    [ -n "$roles" ] || ! $needs_background || die "--corpus needs --roles, with at least a background data directory"
-    "$steps/once.sh" --here true "$root/local/prepare_evaluation.py" "--evaluation=$1" "--key=$key" \
+    [[ -n $roles || $* == *"--needs-background false"* ]] || die "--corpus needs --roles, with at least a background data directory"
+    make_lists "$steps/once.sh" --here true "$root/local/prepare_evaluation.py" "--evaluation=$evaluation" "--key=$key" \
       "--train-columns=$train_columns" "--index-columns=$index_columns" "--key-columns=$key_columns" \
-      "$corpus" "$train_list" "$index" "$exp/source"
-    check_data "${roles:-$exp/source}" --evaluation "$exp/source"
+      "$(absolute "$corpus")" "$(absolute "$train_list")" "$(absolute "$index")" "$exp/source"
+    check_data "$@" --evaluation "$exp/source" "$(absolute "${roles:-$exp/source}")"
   elif [ -n "$given_data" ]; then
-    check_data "$given_data" --channel "$channel"
+    check_data "$@" --channel "$channel" "$(absolute "$given_data")"
+  elif $dry_run; then
+    ln -s "$real_exp/data" "$data"
   fi
 }

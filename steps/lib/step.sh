@@ -1,82 +1,54 @@
 # shellcheck shell=bash disable=SC2034
-# Sourced by each step. A step makes one output: it calls begin_step, then submit, then end_step.
+# Sourced by each step. One that calls other steps needs only its options. One that runs jobs itself makes one
+# output: it calls exit_if_dry_run and begin_step with its command as for one process, then submit, then end_step.
+mem=${VOXFUSE_MEM-}  # Memory for each job, such as 4G; by default the launcher's setting
+conf_dir=${VOXFUSE_CONF-}  # Folder of option files; by default conf/
+dry_run=${VOXFUSE_DRY_RUN:-false}  # Print the tools' commands, and run nothing
+option_files+=("${BASH_SOURCE[0]}")
 # shellcheck source=steps/lib/base.sh
 . "${BASH_SOURCE[0]%/*}/base.sh"
+conf=${conf_dir:-$root/conf}
+export VOXFUSE_MEM=$mem VOXFUSE_CONF=$conf VOXFUSE_DRY_RUN=$dry_run VOXFUSE_RUN=${VOXFUSE_RUN:-$$-$RANDOM-$(date +%s)}
 
-# A script in local/, utils/ or steps/ is the recipe's. Any other relative path starts from the working directory,
-# unless only the recipe has it. This sets $located to the word, with the recipe's folder in front of such a path.
-locate() {
-  local file=${1##*[=:]}
-  located=$1
-  [[ $file == [!/]*/* && -f $recipe_dir/$file ]] || return 0
-  [[ -e $file && $file != local/* && $file != utils/* && $file != steps/* ]] || located=${1%"$file"}$recipe_dir/$file
+# Prints a command as one would type it. A recipe's dry run works under VOXFUSE_DRY_ROOT, which is not shown.
+show() {
+  local word line=
+  for word in "$@"; do
+    word=${word//"${VOXFUSE_DRY_ROOT-}"/}
+    case $word in '&&') word=$'&&\n ' ;; '' | *[!A-Za-z0-9_./:,=+@%-]*) printf -v word %q "$word" ;; esac
+    line+=" $word"
+  done
+  printf '%s\n' "${line# }"
 }
 
-# begin_step [--data=DIR --by=UNIT --table=SCP] <output> <word>...
-# Exits if the output is current. Otherwise sets $work to a new folder, $made to the output's place in it, and
-# $jobs to the number of shards. The output depends on the words and on the step's options; a file counts by its content.
-begin_step() {
-  local plan name word splitting=("--nj=$nj") settings=("$0")
-  while [[ $1 == --* ]]; do splitting+=("$1") && shift; done
-  output=$(absolute "$1") && shift
-  for name in "${option_names[@]}"; do
-    case $name in cmd | nj | here | threads) ;; *) locate "--$name=${!name}" && settings+=("$located") ;; esac
-  done
-  for word in "$@"; do locate "$word" && settings+=("$located"); done
-  plan=$("$utils/begin_step.py" "${splitting[@]}" "$output" "${settings[@]}")
-  [ -n "$plan" ] || exit 0
-  jobs=${plan%% *} work=${plan#* }
-  made=$work/${output##*/}
+# For a command that is not a step, and so knows nothing of dry runs.
+run_or_show() { if $dry_run; then show "$@"; else "$@"; fi; }
+
+# publish <name> <command>... <folder>: for results that are written anew, but never over a file of the user's.
+publish() { if $dry_run; then show "${@:2}"; else "$utils/publish.py" "$@"; fi; }
+
+# For a step whose lists decide what runs later. A recipe's dry run makes them too, in its temporary folder.
+make_lists() {
+  "$@"
+  [ -z "${VOXFUSE_DRY_ROOT-}" ] || VOXFUSE_DRY_RUN=false "$@"
 }
 
-end_step() { "$utils/end_step.py" "$output" "$work"; }
-
-# Launchers hand their words to a shell. This sets $spelled to a word that stays the same text in any of them.
-spell() {
-  local code character
-  spelled=$1
-  [[ -z $1 || $1 == *[!A-Za-z0-9_./:,=+@%-]* ]] || return 0
-  for code in 5c 20 09 0a 22 24 27 60; do # Kaldi's queue.pl also echoes them through a here-document.
-    printf -v character %b "\\x$code"
-    spelled=${spelled//"$character"/\\x$code}
-  done
-  spelled="\$'$spelled'"
+exit_if_dry_run() {
+  $dry_run || return 0
+  local output=${!#}
+  [[ $output != scp:* ]] || output=ark,${output%.scp}.ark,${output#scp:}
+  show "${@:1:$#-1}" "$output"
+  exit 0
 }
 
-# Kaldi's launchers source ./path.sh and read conf/, so they start beside those, and their jobs come back here.
-from_recipe_folder() (
-  for index in "${!launcher[@]}"; do
-    [ ! -f "${launcher[index]}" ] || launcher[index]=$(absolute "${launcher[index]}")
-  done
-  check_path "$PWD"
-  spell "$PWD"
-  cd "$recipe_dir"
-  "${launcher[@]}" "$@" cd "$spelled" '&&' "${words[@]}"
-)
+# begin_step [--data=DIR --by=UNIT --table=SCP] <output> <command>...: prints a folder to work in, or nothing if
+# the output is current. The step writes a file of the output's name there, or each job writes JOB/out.*.
+begin_step() { "$utils/begin_step.py" "--script=$0" "--nj=$nj" "$@"; }
 
-# submit <jobs> <log-suffix> <command>...
-submit() {
-  local word typed job warnings=0 launcher=() words=() logs=${output%/*}/log/${output##*/}$2
-  if [ -x "$cmd" ]; then typed=("$cmd"); else read -ra typed <<< "$cmd"; fi
-  for word in "${typed[@]}"; do locate "$word" && launcher+=("$located"); done
-  command -v "${launcher[0]}" > /dev/null || die "--cmd: there is no ${launcher[0]}; ours are utils/run.py and utils/slurm.py"
-  [ "${threads:-1}" -eq 1 ] || launcher+=(--num-threads "$threads")
-  for word in "${@:3}"; do locate "$word" && spell "$located" && words+=("$spelled"); done
-  case ${launcher[0]##*/} in
-    run.py | slurm.py) "${launcher[@]}" "JOB=1:$1" "$logs.JOB.log" "${words[@]}" ;;
-    *) from_recipe_folder "JOB=1:$1" "$logs.JOB.log" ;;
-  esac
-  # Warnings would otherwise stay unseen in the logs.
-  for ((job = 1; job <= $1; job++)); do
-    while IFS= read -r word; do
-      [[ $word != WARNING* ]] || [ $((++warnings)) -gt 3 ] || printf '%s\n' "$word" >&2
-    done < "$logs.$job.log"
-  done
-  [ "$warnings" -le 3 ] || say "$((warnings - 3)) more warnings are in $logs.*.log"
-}
+# submit [--label=NAME] [--threads=N] [--cmd=LAUNCHER] <work-dir> <command>...
+submit() { "$utils/submit.py" "--cmd=$cmd" "--mem=$mem" "$@"; }
 
-# A job's share of an output table, which end_step joins to the others.
-shard_table() { printf %s "ark,scp:$work/JOB/out.ark,$work/JOB/out.scp"; }
+end_step() { "$utils/end_step.py" "$1"; }
 
 # The file of `scp:FILE.scp` or `ark:FILE.ark`.
 table_file() {

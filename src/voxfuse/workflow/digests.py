@@ -4,18 +4,45 @@ import contextlib
 import hashlib
 import json
 import os
+import re
 from typing import NamedTuple
 
 from voxfuse.io.streams import command_words, is_pipe, split_offset
 from voxfuse.io.text import numbered_lines, write_lines
 
 ABSENT = "absent"
+RUN = "VOXFUSE_RUN"  # A token for one run, during which a command's output is taken not to change.
 _CACHE_FROM = 1 << 14  # Bytes. Smaller files are quicker to read than to look up.
 _CORPUS_SUFFIXES = (".wav", ".sph", ".flac", ".opus", ".ogg", ".mp3", ".gz", ".part")
+# These read only the files that they are given, unless the shell or a list of files supplies more.
+_PLAIN_PROGRAMS = {"cd", "cat", "ffmpeg", "flac", "gunzip", "lame", "mpg123", "oggdec", "opusdec", "sox", "sph2pipe"}
+_INDIRECTION = re.compile(r"""[$`*?\[{~(@]|["']\||://|file:|concat|movie|\.m3u|\.pls""", re.IGNORECASE)
+_COMMANDS = "commands"  # The cache's name for what commands printed.
 
 
 def hash_text(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode(errors="surrogateescape")).hexdigest()[:32]
+
+
+def _named_files(command: str) -> list[str] | None:
+    """The files that decide what a command prints, or None if its words cannot tell."""
+    programs = [command_words(part)[:1] for part in re.split(r"[|&;]+", command)]
+    if _INDIRECTION.search(command) or not all(os.path.basename(p[0]) in _PLAIN_PROGRAMS for p in programs if p):
+        return None
+    words = command_words(command)
+    if "cd" in words[1:]:
+        return None
+    folder = words[1] if words[:1] == ["cd"] and words[1:] else ""
+    return [path for word in words if os.path.isfile(path := os.path.join(folder, word))] or None
+
+
+def _hash_output(command: str) -> str:
+    import subprocess
+
+    shell = ["bash", "-o", "pipefail", "-c", command.strip().removesuffix("|")]
+    result = subprocess.run(shell, stdin=subprocess.DEVNULL, capture_output=True)
+    # A failure equals nothing, so that its step runs and reports it.
+    return os.urandom(16).hex() if result.returncode else hashlib.sha256(result.stdout).hexdigest()[:32]
 
 
 class Digest(NamedTuple):
@@ -63,16 +90,28 @@ class Digests:
         self._seen[path] = str(known[name][0])
         return self._seen[path]
 
+    def _run_commands(self, commands: list[str]) -> None:
+        """Hash what each command prints, once in a run."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        known, run = self._known(_COMMANDS), os.environ.get(RUN) or os.urandom(8).hex()
+        new = [command for command in commands if known.get(command, [])[1:] != [run]]
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+            for command, digest in zip(new, pool.map(_hash_output, new), strict=True):
+                known[command] = [digest, run]
+                self._changed.add(_COMMANDS)
+
     def _location(self, location: str) -> str:
         if is_pipe(location):
-            words = command_words(location)
-            folder = words[1] if words[:1] == ["cd"] and words[1:] else ""
-            return hash_text(location, *(self._file(os.path.join(folder, word)) for word in words))
+            files = _named_files(location)
+            return hash_text(location, *map(self._file, files)) if files else str(self._known(_COMMANDS)[location][0])
         name = location.rpartition("[")[0] if location.endswith("]") else location
         path = split_offset(name)[0]
         return location if (digest := self._file(path)) == ABSENT else digest + location[len(path) :]
 
     def _member(self, path: str) -> Digest:
+        if path.endswith(".scp") and os.path.basename(path) != "wav.scp":  # No step would run its commands.
+            return Digest(self._file(path), self._file(path))
         if not path.lower().endswith(_CORPUS_SUFFIXES):
             return self(path)
         # A corpus may be far larger than the part of it that is used.
@@ -88,4 +127,6 @@ class Digests:
         if own == ABSENT or not path.endswith(".scp"):
             return Digest(own, own)
         entries = sorted([*line.split(maxsplit=1), ""] for _, line in numbered_lines(path))
+        if opaque := [entry[1] for entry in entries if is_pipe(entry[1]) and not _named_files(entry[1])]:
+            self._run_commands(opaque)
         return Digest(own, hash_text(*(f"{entry[0]} {self._location(entry[1])}" for entry in entries)))

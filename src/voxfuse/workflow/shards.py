@@ -35,7 +35,7 @@ def key_list(data: str) -> str:
     return next(filter(os.path.exists, names), names[-1])
 
 
-def split(data: str, unit: Unit, table: str, jobs: int, work: str) -> int:
+def split(data: str, unit: Unit, table: str, jobs: int, work: str) -> None:
     """Write `work`/1, /2, …, each with its share of `table` as in.scp, and its spk2utt, segments or trials."""
     utterances = read_map(key_list(data), fields=None)
     entries = read_map(table, fields=None) if table else {}
@@ -69,7 +69,10 @@ def split(data: str, unit: Unit, table: str, jobs: int, work: str) -> int:
             write_map(os.path.join(folder, "spk2utt"), {name: " ".join(members[name]) for name in names})
         if unit == "test":
             write_lines(os.path.join(folder, "trials"), (line for name in names for line in trials[name]))
-    return len(shares)
+
+
+def job_folders(work: str) -> list[str]:
+    return sorted(map(os.path.dirname, glob.glob(os.path.join(glob.escape(work), "[0-9]*", "keys"))))
 
 
 def _job_table(folder: str) -> dict[str, str]:
@@ -84,7 +87,7 @@ def _job_table(folder: str) -> dict[str, str]:
 
 def merge(work: str, output: str) -> None:
     """Join the jobs' out.scp or out.ark, or their out.txt of scores, by the suffix of `output`."""
-    folders = sorted(map(os.path.dirname, glob.glob(os.path.join(glob.escape(work), "[0-9]*", "keys"))))
+    folders = job_folders(work)
     if output.endswith(".txt"):
         lines = (line for folder in folders for _, line in numbered_lines(os.path.join(folder, "out.txt")))
         write_lines(output, sorted(lines))

@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# Remove hum and steady tones (audio.scp), then find the speech in what is left (speech.scp), for all front ends.
+#
+# Usage: steps/find_speech.sh [options] <data-dir> <speech-dir>
+tone_remover=remove-tones  # Or a script of your own with the same arguments
+finder=find-speech  # Or a script of your own with the same arguments
+. "$(dirname "$0")/lib/step.sh"
+
+data=$1 out=$2

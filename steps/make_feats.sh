@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# One front end: cepstra (raw.scp), the frames to keep (vad.scp), and the processed frames (feats.scp).
+#
+# Usage: steps/make_feats.sh [options] <data-dir> <speech-dir> <feats-dir>
+#  e.g.: steps/make_feats.sh --tool compute-lpcc --config conf/lpcc.conf data/train speech/train feats/lpcc/train
+tool=compute-mfcc  # What makes the cepstra
+config=  # Its options, NAME.conf, with NAME_vad.conf and NAME_process.conf beside it; by default mfcc.conf
+extra_config=  # More options for it, which win
+detector=detect-speech  # Or a script of your own with the same arguments
+processor=process-feats  # Or a script of your own with the same arguments
+. "$(dirname "$0")/lib/step.sh"
+
+data=$1 speech=$2 out=$3 config=${config:-$conf/mfcc.conf}
+"$steps/per_recording.sh" "$data" "$tool" "--config=$config" ${extra_config:+"--config=$extra_config"} \
+  "scp:$data/wav.scp" "scp:$out/raw.scp"
+"$steps/per_recording.sh" "$data" "$detector" "--config=${config%.conf}_vad.conf" \
+  "scp:$out/raw.scp" "scp:$out/vad.scp"
+"$steps/per_recording.sh" "$data" "$processor" "--config=${config%.conf}_process.conf" "--vad=scp:$out/vad.scp" \
+  "scp:$out/raw.scp" "scp:$out/feats.scp"
