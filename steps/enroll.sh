@@ -7,22 +7,10 @@
 # See also: steps/verify.sh
 name=  # Make one model of this name from all the files
 gender=  # m or f; needed if the system tells both apart and the audio has no spk2gender
-# shellcheck source=steps/lib/trained.sh
-. "$(dirname "$0")/lib/trained.sh"
+channel=  # Side of two-channel audio to read: A or 0, B or 1
+run_own_stages=false  # Run the programs that the system holds as stages of its own
+mem=  # Memory for each job, such as 4G
+. "$(dirname "$0")/lib/base.sh"
 
-open_experiment "$1"
-claim_own_folder "${!#}" enrolment
-genders=
-! $uses_genders || genders=$(if_there "$exp/data/eval_enroll/spk2gender")
-"$utils/prepare_calls.py" "--name=$name" "--gender=$gender" "--channel=$channel" "--known-genders=$genders" \
-  -- "${@:2:$#-2}" "$data/enroll"
-rm -f "$out/identity"
-
-enroll() {
-  "$1_features" enroll
-  "$1_enroll" enroll
-}
-all_parts enroll "$nj"
-measure_speech enroll "$out/seconds" "--spk2utt=$data/enroll/spk2utt"
-echo "$identity" > "$out/identity"
-while read -r name seconds; do say "Enrolled $name on $seconds s of speech"; done < "$out/seconds"
+exec "$utils/enroll.py" "--name=$name" "--gender=$gender" "--channel=${channel:--1}" \
+  "--run-own-stages=$run_own_stages" "--cmd=$cmd" "--nj=$nj" "--mem=$mem" -- "$@"

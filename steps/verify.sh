@@ -7,31 +7,10 @@
 # See also: steps/enroll.sh
 trials=  # File of trials; by default the data directory's, if it has one
 out=  # Folder to keep the features, logs and scores in; a cluster's --cmd needs one on a shared disk
-# shellcheck source=steps/lib/trained.sh
-. "$(dirname "$0")/lib/trained.sh"
+channel=  # Side of two-channel audio to read: A or 0, B or 1
+run_own_stages=false  # Run the programs that the system holds as stages of its own
+mem=  # Memory for each job, such as 4G
+. "$(dirname "$0")/lib/base.sh"
 
-open_experiment "$1"
-enrolled=$(absolute "$2")
-check_path "$enrolled"
-[ -f "$enrolled/identity" ] || die "$2 is not a finished result of steps/enroll.sh"
-[ "$(< "$enrolled/identity")" = "$identity" ] || die "$2 was enrolled with another system than $1; enrol it again"
-if [ -z "$out" ]; then
-  out=$(mktemp -d "${TMPDIR:-/tmp}/voxfuse.XXXXXXXX")
-  trap '[ $? -eq 0 ] || say "The logs were temporary; --out DIR keeps them"; rm -rf "$out"' EXIT
-fi
-claim_own_folder "$out" verification
-"$utils/prepare_calls.py" "--enrolled=$enrolled/data/enroll" "--trials=$trials" "--channel=$channel" -- "${@:3}" "$data/test"
-
-model_seconds=$enrolled/seconds test_seconds=$out/seconds
-score() {
-  "$1_features" test
-  "$1_score" "$enrolled/data/enroll" "$enrolled/models/enroll" test "$out/raw"
-}
-all_parts score "$nj"
-measure_speech test "$test_seconds"
-combine "$out/raw"
-final_scores "$final" "$out"
-calibration=
-! $calibrated || calibration=$exp/fusion
-"$utils/print_verdicts.py" "--calibration=$calibration" "--model-seconds=$model_seconds" "--test-seconds=$test_seconds" \
-  "$out/$final.txt"
+exec "$utils/verify.py" "--trials=$trials" "--out=$out" "--channel=${channel:--1}" \
+  "--run-own-stages=$run_own_stages" "--cmd=$cmd" "--nj=$nj" "--mem=$mem" -- "$@"

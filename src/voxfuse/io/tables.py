@@ -48,8 +48,8 @@ def _take_range(array: Array, spans: tuple[slice, slice]) -> Array:
 class _Source:
     """What the two kinds of reader share: scp entries, the origin, and the checks on each object."""
 
-    def __init__(self, rspecifier: str, kind: Kind, uniform: bool = True, dtype: type = np.float32) -> None:
-        """With `uniform`, every entry that is not empty has the same number of columns."""
+    def __init__(self, rspecifier: str, kind: Kind | None, uniform: bool = True, dtype: type = np.float32) -> None:
+        """With `uniform`, every entry that is not empty has the same number of columns. A `kind` of None takes either."""
         self._specifier = parse_rspecifier(rspecifier)
         self.name = self._specifier.name
         self._kind, self._uniform, self._dtype = kind, uniform, dtype
@@ -70,7 +70,7 @@ class _Source:
         self._width, self._width_source = width, source
 
     def _checked(self, array: Array) -> Array:
-        ndim = 2 if self._kind == "matrix" else 1
+        ndim = {"matrix": 2, "vector": 1, None: array.ndim}[self._kind]
         if not array.size:
             return np.zeros((0,) * ndim, self._dtype)
         if array.ndim != ndim:
@@ -143,7 +143,7 @@ class Table(_Source):
 class Lookup(_Source, Mapping[str, Array]):
     """The entries of an rspecifier by key, read on demand. A piped archive waits in a temporary file."""
 
-    def __init__(self, rspecifier: str, kind: Kind, uniform: bool = True, dtype: type = np.float32) -> None:
+    def __init__(self, rspecifier: str, kind: Kind | None, uniform: bool = True, dtype: type = np.float32) -> None:
         super().__init__(rspecifier, kind, uniform, dtype)
         self._offsets: dict[str, int] = {}
         if self._script is None:

@@ -39,6 +39,12 @@ class Trials:
         return trials
 
     @classmethod
+    def every(cls, models: Collection[str], tests: Collection[str]) -> "Trials":
+        """Each model with each test."""
+        rows = np.arange(len(models) * len(tests), dtype=np.int32)
+        return cls("trials", rows + 1, Column(list(models), rows // len(tests)), Column(list(tests), rows % len(tests)))
+
+    @classmethod
     def concatenate(cls, parts: list["Trials"]) -> "Trials":
         return cls.of([row for part in parts for row in part.rows()])
 

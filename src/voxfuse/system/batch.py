@@ -1,0 +1,98 @@
+"""What the steps of a trained system read and write, in memory, in place of a recipe's files."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, TypeVar
+
+from voxfuse.arrays import Vector
+from voxfuse.errors import InputError
+from voxfuse.io.recordings import Recording
+from voxfuse.io.tables import Entries, InMemory, Keyed, Lookup
+from voxfuse.io.trials import Trials
+from voxfuse.io.writer import as_stored
+from voxfuse.stages.speakers import Groups
+from voxfuse.system.manifest import Word
+
+_Value = TypeVar("_Value")
+
+
+class Audio(dict[str, Recording]):
+    pass
+
+
+class Seconds(dict[str, float]):
+    pass
+
+
+class Scores(NamedTuple):
+    trials: Trials
+    values: Vector
+
+
+@dataclass(frozen=True)
+class Speaker:
+    """What is known of one model."""
+
+    person: str
+    gender: str  # Empty if the system does without.
+    recordings: list[str]
+
+
+def in_memory(name: str) -> str:
+    """What a tool is given for a name that is no file, so that it cannot take a file for it."""
+    return f"<{name}>"
+
+
+def _name(word: str) -> str:
+    return Word.of(word).name.removeprefix("<").removesuffix(">")
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some recordings on their way through the steps. Its methods take the words of a step's command."""
+
+    values: dict[str, Any]
+    speakers: dict[str, Speaker]
+    listed_trials: Trials | None = None
+
+    def of_gender(self, gender: str) -> "Batch | None":
+        """The same values, for one gender's models and their trials. None if there are none."""
+        if self.listed_trials is None:
+            speakers = {name: speaker for name, speaker in self.speakers.items() if speaker.gender == gender}
+            return replace(self, speakers=speakers) if speakers else None
+        trials = self.trials.where(self.trials.models.map(lambda name: self.speakers[name].gender == gender))
+        return replace(self, listed_trials=trials) if trials else None
+
+    @property
+    def trials(self) -> Trials:
+        if self.listed_trials is None:
+            raise InputError("it needs trials, but is run on recordings alone")
+        return self.listed_trials
+
+    def groups(self, spk2utt: str, table: Keyed) -> Groups:
+        if not spk2utt:
+            return {key: [key] for key in table}
+        return {name: speaker.recordings for name, speaker in self.speakers.items()}
+
+    def people(self) -> dict[str, str]:
+        return {name: speaker.person for name, speaker in self.speakers.items()}
+
+    def genders(self, spk2gender: str, models: list[str]) -> list[str]:
+        return [self.speakers[name].gender if spk2gender else "" for name in models]
+
+    def has(self, word: str) -> bool:
+        return _name(word) in self.values
+
+    def get(self, word: str, kind: type[_Value]) -> _Value:
+        if not isinstance(value := self.values.get(_name(word)), kind):
+            raise InputError(f"no earlier step makes {_name(word)} in the form that is needed")
+        return value
+
+    def table(self, word: str) -> Keyed:
+        value = self.values.get(_name(word))
+        return value if isinstance(value, Lookup) else self.get(word, InMemory)
+
+    def put(self, word: str, value: Audio | Scores | Seconds) -> None:
+        self.values[_name(word)] = value
+
+    def put_table(self, word: str, entries: Entries) -> None:
+        self.values[_name(word)] = InMemory(_name(word), ((key, as_stored(key, array)) for key, array in entries))

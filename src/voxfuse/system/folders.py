@@ -1,0 +1,68 @@
+"""The output folders of steps/enroll.sh and steps/verify.sh, and splitting their work into jobs."""
+
+import contextlib
+import fcntl
+import os
+import shutil
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from voxfuse.errors import InputError
+from voxfuse.io.datadir import DataDir
+from voxfuse.options import AT_LEAST_ONE
+
+_THIS_MACHINE = "utils/run.py"
+_SECONDS_WORTH_A_JOB = 600  # Of audio. Less than that is done before another process has started.
+
+
+@contextlib.contextmanager
+def claimed(folder: str, kind: str, marks: Collection[str] = ()) -> Iterator[None]:
+    """Hold a folder that is new, or is an earlier result of this `kind`, so that no other run writes to it."""
+    path = Path(folder)
+    is_ours = any((path / mark).is_file() for mark in [f"work/{kind}", *marks])
+    if path.exists() and not is_ours and not (path.is_dir() and not os.listdir(path)):
+        raise InputError(f"{folder} exists and is not an earlier {kind}; give a new folder for the output")
+    (path / "work").mkdir(parents=True, exist_ok=True)
+    with (path / "work" / kind).open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"another run is using {folder}; wait for it, or choose another folder") from None
+        shutil.rmtree(path / "work/jobs", ignore_errors=True)
+        yield
+
+
+@dataclass(frozen=True)
+class JobSettings:
+    cmd: Annotated[str, "Job launcher, with its options"] = _THIS_MACHINE
+    nj: Annotated[int, "Jobs, at most", AT_LEAST_ONE] = 1
+    mem: Annotated[str, "Memory for each job, such as 4G"] = ""
+
+    def shares(self, data: DataDir, groups: dict[str, list[str]]) -> list[list[str]]:
+        """Each job's utterances, with every group in one job. There are no jobs if this process should do it all."""
+        seconds = {name: data.seconds(keys) for name, keys in groups.items()}
+        jobs = self.nj
+        if self.cmd == _THIS_MACHINE:
+            jobs = min(jobs, len(groups), int(sum(seconds.values()) / _SECONDS_WORTH_A_JOB))
+            if jobs < 2:
+                return []
+        from voxfuse.workflow.shards import balance
+
+        return [[key for name in share for key in groups[name]] for share in balance(seconds, jobs)]
+
+    def run(self, folder: str, parts: list[DataDir], command: list[str]) -> list[str]:
+        """Run `command` for each part, with DATA and OUT in it for the job's folders. Returns the folders OUT."""
+        from voxfuse.workflow.submission import submit
+
+        jobs = os.path.join(os.path.abspath(folder), "work/jobs")
+        for word in jobs, *command:
+            if "JOB" in word:
+                raise InputError(f"the path '{word}' must not hold JOB, which launchers replace; or give --nj 1")
+        for number, part in enumerate(parts, 1):
+            part.write(f"{jobs}/{number}/data")
+        places = {"DATA": f"{jobs}/JOB/data", "OUT": f"{jobs}/JOB/out"}
+        logs = os.path.join(folder, "log", os.path.basename(command[0]).removesuffix(".py"))
+        submit(self.cmd, len(parts), logs, [places.get(word, word) for word in command], self.mem)
+        return [f"{jobs}/{number}/out" for number in range(1, len(parts) + 1)]

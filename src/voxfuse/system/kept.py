@@ -1,0 +1,72 @@
+"""What `steps/verify.sh --out` keeps: each front end's features, each scorer's scores, and the final scores."""
+
+import contextlib
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from voxfuse.io.recordings import Recording
+from voxfuse.io.tables import InMemory
+from voxfuse.io.text import numbered_lines, read_map, write_lines, write_map
+from voxfuse.io.trials import Trials, read_scores, write_scores
+from voxfuse.io.writer import TableWriter, write_table
+from voxfuse.stages.durations import read_seconds
+from voxfuse.system.batch import Batch, Scores
+from voxfuse.system.enrolment import Enrolment
+from voxfuse.system.program import Phase
+from voxfuse.system.trained import System
+from voxfuse.system.verdicts import Results
+
+_SECONDS, _WITHHELD = "seconds", "withheld"
+
+
+class KeptResults:
+    def __init__(self, system: System, folder: str, features: bool) -> None:
+        self._system, self._folder = system, os.path.abspath(folder)
+        program = system.program
+        recordings, trials = program.steps_of(Phase.QUESTIONED_RECORDING), program.steps_of(Phase.TRIAL)
+        self._features = [step.output for step in recordings if features and step.output.startswith("feats/")]
+        self._raw_scores = [step.output for step in trials if re.fullmatch(r"raw/[^/]+\.txt", step.output)]
+        self._names = [*self._features, *self._raw_scores, _SECONDS, _WITHHELD, program.final]
+        for name in self._names:  # After a failure, an earlier run's would pass for this one's.
+            Path(self._path(name)).parent.mkdir(parents=True, exist_ok=True)
+            Path(self._path(name)).unlink(missing_ok=True)
+
+    def _path(self, name: str) -> str:
+        return os.path.join(self._folder, name)
+
+    def score(self, enrolment: Enrolment, recordings: Iterable[Recording], trials: Trials) -> Results:
+        raw = {name: np.full(len(trials), -np.inf) for name in self._raw_scores}
+        writers: dict[str, TableWriter] = {}
+        with contextlib.ExitStack() as files:
+
+            def keep(batch: Batch) -> None:
+                for name, scores in raw.items():
+                    scored, values = batch.get(name, Scores)
+                    scores[trials.find(scored)] = values
+                for name in self._features:
+                    if isinstance(table := batch.values.get(name), InMemory):
+                        if name not in writers:
+                            ark = self._path(name).removesuffix(".scp") + ".ark"
+                            writers[name] = files.enter_context(write_table(f"ark,scp:{ark},{self._path(name)}"))
+                        for key, array in table.items():
+                            writers[name][key] = array
+
+            results = self._system.score(enrolment, recordings, trials, [*self._features, *raw], keep)
+        write_map(self._path(_SECONDS), {key: f"{value:.2f}" for key, value in results.test_seconds.items()})
+        write_map(self._path(_WITHHELD), results.withheld)
+        for name, scores in {**raw, self._system.program.final: results.scores}.items():
+            write_scores(self._path(name), trials, scores)
+        return results
+
+    def join(self, parts: list[str]) -> Results:
+        """From the folders in which jobs kept their shares."""
+        for name in self._names:
+            files = [path for part in parts if os.path.exists(path := os.path.join(part, name))]
+            if files:
+                write_lines(self._path(name), sorted(line for file in files for _, line in numbered_lines(file)))
+        trials, scores = read_scores(self._path(self._system.program.final))
+        return Results(trials, scores, read_seconds(self._path(_SECONDS)), read_map(self._path(_WITHHELD), fields=None))

@@ -1,0 +1,95 @@
+"""Opening a trained system's folder, which is only ever read."""
+
+import os
+import shlex
+from collections.abc import Callable
+from typing import Annotated, NamedTuple
+
+from voxfuse.errors import InputError, located
+from voxfuse.system import first_release, probe
+from voxfuse.system.integrity import Watched, sha256
+from voxfuse.system.manifest import FILE, Manifest, read_manifest
+from voxfuse.system.trained import System
+
+RunOwnStages = Annotated[bool, "Run the programs that the system holds as stages of its own"]
+
+
+class Stored(NamedTuple):
+    manifest: Manifest
+    files: Watched
+    check_files: Callable[[], None]
+
+
+def paths_in(folder: str, manifest: Manifest) -> dict[str, str]:
+    return {name: os.path.join(folder, name) for name in manifest.files}
+
+
+def _open_current(folder: str) -> Stored:
+    manifest = read_manifest(os.path.join(folder, FILE))
+    paths = paths_in(folder, manifest)
+    files = Watched(folder, paths.values())
+
+    def check_files() -> None:
+        files.require_present()
+        for name, path in paths.items():
+            if sha256(path) != manifest.files[name]:
+                raise files.changed(path)
+        if not {probe.KNOWN, probe.QUESTIONED} <= paths.keys():
+            raise InputError(f"{folder}/{FILE} lists no probe")
+
+    return Stored(manifest, files, check_files)
+
+
+def _open_first_release(folder: str) -> Stored:
+    system = first_release.OldSystem(folder)
+    files = Watched(folder, system.paths)
+
+    def check_files() -> None:
+        files.require_present()
+        if not system.is_intact():
+            raise files.changed()
+
+    try:
+        with located(folder):
+            manifest = system.manifest()
+            manifest.check()
+    except InputError:
+        check_files()  # That is the likelier cause.
+        raise
+    return Stored(manifest, files, check_files)
+
+
+def open_stored(folder: str) -> Stored:
+    """A folder's manifest, of any release. Nothing that it names is checked or run yet."""
+    if os.path.isfile(os.path.join(folder, FILE)):
+        stored = _open_current(folder)
+    elif os.path.isfile(os.path.join(folder, first_release.FILE)):
+        stored = _open_first_release(folder)
+    else:
+        raise InputError(f"{folder} is not the --exp of a finished run: it has no {FILE}")
+    if stored.manifest.unusable:
+        raise InputError(f"{folder} cannot take new audio: {stored.manifest.unusable}")
+    return stored
+
+
+def load_system(folder: str, run_own_stages: bool) -> System:
+    manifest, files, check_files = open_stored(folder)
+    own = dict.fromkeys(ascii(shlex.join(step.command()))[1:-1] for step in manifest.steps if step.own)
+    if own and not run_own_stages:
+        raise InputError(
+            "\n  ".join([f"{folder} has stages of its own, which are programs:", *own])
+            + "\nIf you trust whoever trained it, give --run-own-stages true (in Python, run_own_stages=True)"
+        )
+    memo = files.memo(manifest)
+    checked_before = memo.passed
+    if not checked_before:
+        check_files()
+    paths = paths_in(folder, manifest)
+    with located(os.path.join(folder, FILE)):
+        system = System(folder, manifest, paths)
+    # An own stage may call on programs that have changed since.
+    if probe.KNOWN in paths and (own or not checked_before):
+        probe.check_probe(system, paths)
+    if not checked_before:
+        memo.remember()
+    return system

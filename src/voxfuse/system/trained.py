@@ -1,0 +1,148 @@
+"""A trained system at work: enrolling speakers, and scoring questioned recordings against them."""
+
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+
+import numpy as np
+
+from voxfuse.errors import InputError, located, require_keys
+from voxfuse.frontend.band import is_narrow
+from voxfuse.io.recordings import Recording
+from voxfuse.io.tables import InMemory
+from voxfuse.io.text import parse_gender
+from voxfuse.io.trials import Trials
+from voxfuse.system import manifest as names
+from voxfuse.system.audio import Sound, in_batches, is_array, read_sound
+from voxfuse.system.batch import Batch, Scores, Seconds, Speaker
+from voxfuse.system.enrolment import Basis, Enrolment, Model, read_enrolment
+from voxfuse.system.integrity import Watched
+from voxfuse.system.manifest import Manifest
+from voxfuse.system.program import Phase, Program
+from voxfuse.system.verdicts import Results, Verdict, verdicts
+
+_ENROLLING = [Phase.KNOWN_RECORDING, Phase.MODEL]
+_VERIFYING = [Phase.QUESTIONED_RECORDING, Phase.TRIAL]
+_NARROW = "has only the telephone band, and this system was trained on wide-band speech"
+_NARROW_REMEDY = "train one with --sample-frequency 8000"
+
+
+class System:
+    """`voxfuse.load` makes one. It may be shared between threads, which then take turns."""
+
+    def __init__(self, folder: str, manifest: Manifest, paths: dict[str, str]) -> None:
+        self.folder, self.manifest = folder, manifest
+        self._files = Watched(folder, paths.values())
+        self.program = Program(manifest, paths)
+        steps = self.program.steps_of(*_ENROLLING)
+        used = {name for step in steps for name in step.names}
+        self.basis = Basis(steps, {name: digest for name, digest in manifest.files.items() if name in used})
+        handed_over = self.program.handed_over(_ENROLLING, Phase.TRIAL)
+        self._model_tables = [name for name in handed_over if name != names.MODEL_SECONDS]
+
+    def enroll(
+        self, recordings: Sound | Sequence[Sound], *, gender: str | None = None, name: str = "known", channel: int = -1
+    ) -> Model:
+        """One speaker's model, from files or from (samples, rate) pairs."""
+        is_single = isinstance(recordings, str | os.PathLike) or is_array(recordings)
+        sounds: list[Sound] = [recordings] if is_single else list(recordings)  # type: ignore[list-item, arg-type]
+        if not sounds:
+            raise InputError("there are no recordings to enrol on")
+        name = "_".join(name.split())
+        speaker = Speaker(name, self.gender_for(gender or "", "give gender='m' or gender='f'"), [])
+
+        def read() -> Iterator[Recording]:
+            for sound in sounds:
+                recording = read_sound(sound, channel)
+                while recording.key in speaker.recordings:  # Files of one name, in two folders.
+                    recording = recording._replace(key=recording.key + "+")
+                speaker.recordings.append(recording.key)
+                yield recording
+
+        return Model(name, self.enroll_speakers({name: speaker}, read()))
+
+    def verify(self, model: Model, recording: Sound, *, channel: int = -1) -> Verdict:
+        """Compare a file, or (samples, rate), with a model from `enroll` or `read_models`."""
+        if not isinstance(model, Model):
+            raise InputError(f"expected a model from enroll or read_models, got {type(model).__name__}")
+        questioned = read_sound(recording, channel)
+        results = self.score(model.enrolment, [questioned], Trials.of([(model.name, questioned.key, None)]))
+        [(_, _, verdict)] = verdicts(self.manifest, model.enrolment.seconds, results)
+        return verdict
+
+    def read_models(self, folder: str | os.PathLike[str]) -> dict[str, Model]:
+        """The models that steps/enroll.sh stored in a folder, by name."""
+        enrolment = self.read_enrolment(os.fspath(folder))
+        return {name: Model(name, enrolment) for name in enrolment.speakers}
+
+    def read_enrolment(self, folder: str) -> Enrolment:
+        enrolment = read_enrolment(folder, self.basis, self._model_tables)
+        if enrolment is None:
+            raise InputError(f"{folder} was enrolled with another system than {self.folder}; enrol it again")
+        return enrolment
+
+    def gender_for(self, given: str, advice: str) -> str:
+        """A model's gender as this system takes it. It knows only those that it was evaluated on, or none."""
+        known = self.manifest.genders
+        with located("gender"):
+            gender = parse_gender(given) if given else ""
+        if not known:
+            return ""
+        if not gender and len(known) > 1:
+            raise InputError(f"this system depends on gender: {advice}")
+        if gender and gender not in known:
+            raise InputError(f"this system was built for gender {known[0]} only, not {gender}")
+        return gender or known[0]
+
+    def _is_too_narrow(self, recording: Recording) -> bool:
+        return self.manifest.wide_band and is_narrow(recording.samples, recording.rate)
+
+    def enroll_speakers(
+        self, speakers: dict[str, Speaker], recordings: Iterable[Recording], check_band: bool = True
+    ) -> Enrolment:
+        """What the models need of all these recordings is held in memory, so give it a few speakers at a time."""
+        self._files.require_unchanged()
+        needed = [*self.program.handed_over([Phase.KNOWN_RECORDING], Phase.MODEL), *self._model_tables]
+        pooled = Batch({}, speakers)
+        for audio in in_batches(recordings):
+            for recording in audio.values():
+                if check_band and self._is_too_narrow(recording):
+                    raise InputError(f"{recording.file or recording.key} {_NARROW}; {_NARROW_REMEDY}")
+            batch = Batch({names.KNOWN_AUDIO: audio}, speakers)
+            self.program.run([Phase.KNOWN_RECORDING], batch, keep=needed)
+            for name in set(needed) & set(batch.values):
+                pooled.values.setdefault(name, batch.values[name]).update(batch.values[name])
+        self.program.run([Phase.MODEL], pooled, keep=[*self._model_tables, names.MODEL_SECONDS])
+        tables = {name: pooled.get(name, InMemory) for name in self._model_tables if pooled.has(name)}
+        return Enrolment(self.basis, speakers, pooled.get(names.MODEL_SECONDS, Seconds), dict(tables))
+
+    def score(
+        self,
+        enrolment: Enrolment,
+        recordings: Iterable[Recording],
+        trials: Trials,
+        keep: Collection[str] = (),
+        on_batch: Callable[[Batch], None] | None = None,
+    ) -> Results:
+        """Score the trials of these recordings. `on_batch` sees each batch when it is done, with the values in `keep`."""
+        self._files.require_unchanged()
+        if enrolment.basis != self.basis:
+            raise InputError(f"the model was enrolled with another system than {self.folder}; enrol it again")
+        results = Results(trials, np.empty(len(trials)), {}, {})
+        rows_of = trials.tests.rows_by_name()
+        enrolled = {**enrolment.tables, names.MODEL_SECONDS: Seconds(enrolment.seconds)}
+        for audio in in_batches(recordings):
+            for key, recording in audio.items():
+                if self._is_too_narrow(recording):
+                    results.withheld[key] = f"the recording {_NARROW}; {_NARROW_REMEDY}"
+            rows = np.concatenate([rows_of[key] for key in audio])
+            batch = Batch({names.QUESTIONED_AUDIO: audio, **enrolled}, enrolment.speakers, trials.where(rows))
+            self.program.run(_VERIFYING, batch, keep=[names.TEST_SECONDS, *keep])
+            scored, values = batch.get(self.program.final, Scores)
+            results.scores[rows] = values[scored.find(batch.trials)]
+            results.test_seconds.update(batch.get(names.TEST_SECONDS, Seconds))
+            if on_batch:
+                on_batch(batch)
+        require_keys("recording", rows_of, results.test_seconds, "the audio")
+        if not (results.scores < np.inf).all():
+            raise InputError(f"{self.folder} gave a score of NaN or infinity")
+        return results

@@ -1,0 +1,154 @@
+"""Writing a finished experiment's manifest, from the records that its steps left."""
+
+import ast
+import math
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from voxfuse import __version__
+from voxfuse.errors import InputError
+from voxfuse.frontend.band import WIDE_RATE
+from voxfuse.io.datadir import DataDir
+from voxfuse.io.text import read_genders, read_keys, read_map, write_lines
+from voxfuse.io.trials import read_scores
+from voxfuse.system import first_release, probe
+from voxfuse.system.audio import recordings_of
+from voxfuse.system.batch import Speaker
+from voxfuse.system.integrity import Watched, sha256
+from voxfuse.system.loading import paths_in
+from voxfuse.system.manifest import FILE, Manifest, as_versioned, read_manifest
+from voxfuse.system.settings import training_settings
+from voxfuse.system.tracing import Trace, commands_of
+from voxfuse.system.trained import System
+from voxfuse.workflow.published import publish
+
+_PROBE_RATE = 8000  # At least.
+
+
+def _sibling_modules(script: Path) -> Iterator[Path]:
+    """The modules beside a Python script that it imports."""
+    try:
+        nodes = list(ast.walk(ast.parse(script.read_bytes()))) if script.suffix == ".py" else []
+    except SyntaxError:
+        return
+    modules = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    modules += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module]
+    yield from (path for module in modules if (path := script.with_name(f"{module}.py")).is_file())
+
+
+def _with_sibling_modules(paths: dict[str, str]) -> dict[str, str]:
+    paths, unread = dict(paths), [name for name in paths if name.startswith("own/")]
+    for name in unread:
+        for module in _sibling_modules(Path(paths[name])):
+            if (sibling := f"{os.path.dirname(name)}/{module.name}") not in paths:
+                paths[sibling] = str(module)
+                unread.append(sibling)
+    return paths
+
+
+def _highest_rate(manifest: Manifest) -> int:
+    return round(max(float(step.options.get("sample-frequency", _PROBE_RATE)) for step in manifest.steps))
+
+
+def _is_wide_band(exp: str, manifest: Manifest) -> bool:
+    band = os.path.join(exp, "model/band")
+    return _highest_rate(manifest) >= WIDE_RATE and os.path.isfile(band) and read_keys(band) == ["wide"]
+
+
+def _lists(folder: str) -> DataDir:
+    """A data directory that the recipe has checked already."""
+    names = [name for name in ("wav.scp", "segments", "utt2spk", "model2spk") if os.path.exists(f"{folder}/{name}")]
+    return DataDir({name: read_map(f"{folder}/{name}", fields=None) for name in names})
+
+
+def _require_recipes_score(system: System, exp: str, final: str) -> None:
+    """One of the evaluation's trials, done as for new audio. A stage that looks at other recordings fails this."""
+    trials, scores = read_scores(os.path.join(exp, final))
+    row = int(scores.argmax())
+    model, test = trials.models[row], trials.tests[row]
+    known, questioned = _lists(f"{exp}/data/eval_enroll"), _lists(f"{exp}/data/eval_test")
+    gender = read_genders(f"{exp}/data/eval_enroll/spk2gender")[model] if system.manifest.genders else ""
+    speaker = Speaker(known.person(model), gender, known.spk2utt[model])
+    enrolment = system.enroll_speakers({model: speaker}, recordings_of(known, speaker.recordings), check_band=False)
+    [found] = system.score(enrolment, recordings_of(questioned, [test]), trials.where(np.array([row]))).scores
+    if not probe.is_same_score(found, scores[row]):
+        raise InputError(
+            f"done alone, the trial '{model} {test}' scores {found:.4f}, and the recipe gave it {scores[row]:.4f}. "
+            "A stage must treat each recording or model by itself"
+        )
+
+
+def _described(exp: str, final: str) -> tuple[Manifest, dict[str, str]]:
+    """The manifest without hashes or probe, and where its files are now."""
+    trace = Trace(exp, commands_of)
+    manifest = trace.manifest(final)
+    paths = _with_sibling_modules(trace.paths)
+    manifest = replace(
+        manifest,
+        files=dict.fromkeys(paths, ""),
+        wide_band=_is_wide_band(exp, manifest),
+        settings=training_settings(exp),
+        written_by=__version__,
+    )
+    manifest.check()
+    return manifest, paths
+
+
+def _is_current(exp: str, manifest: Manifest, paths: dict[str, str]) -> bool:
+    """Whether the stored manifest says the same, and has passed its checks since any file changed."""
+    try:
+        stored = read_manifest(os.path.join(exp, FILE))
+    except InputError:
+        return False
+    files = {name: "" for name in stored.files if not name.startswith("probe/")}
+    return (
+        replace(stored, files=files, probe_scores={}) == manifest
+        and all(sha256(path) == stored.files[name] for name, path in paths.items() if name.startswith("own/"))
+        and Watched(exp, paths_in(exp, stored).values()).memo(stored).passed
+    )
+
+
+def _completed(exp: str, final: str, manifest: Manifest, paths: dict[str, str], staging: str) -> Manifest:
+    """With hashes and the probe's scores. The probe and the user's own files are put in `staging`."""
+    probe.write_probe(staging, max(_highest_rate(manifest), _PROBE_RATE))
+    paths = paths | {name: os.path.join(staging, name) for name in (probe.KNOWN, probe.QUESTIONED)}
+    for name in [name for name in paths if name.startswith("own/")]:
+        Path(staging, name).parent.mkdir(parents=True, exist_ok=True)
+        paths[name] = shutil.copy(paths[name], os.path.join(staging, name))
+    manifest = replace(manifest, files={name: sha256(path) for name, path in paths.items()})
+    system = System(exp, manifest, paths)
+    _require_recipes_score(system, exp, final)
+    scores = probe.probe_scores(system, paths)
+    if not all(map(math.isfinite, scores.values())):
+        raise InputError("it finds no speech in the probe, a synthetic voice")
+    return replace(manifest, probe_scores=scores)
+
+
+def write_manifest(exp: str, final_scores: str) -> str:
+    """Returns why the system cannot take new audio, if it cannot. Its evaluation is sound all the same."""
+    exp = os.path.abspath(exp)
+    final = os.path.relpath(final_scores, exp)
+    if not final.startswith("scores/eval/") or not os.path.isfile(final_scores):
+        raise InputError(f"expected a file of scores in {exp}/scores/eval, got {final_scores}")
+    os.makedirs(f"{exp}/work", exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="manifest-", dir=f"{exp}/work") as staging:
+        try:
+            manifest, paths = _described(exp, final)
+            if _is_current(exp, manifest, paths):
+                return ""
+            manifest = _completed(exp, final, manifest, paths, staging)
+        except InputError as error:
+            manifest = Manifest(unusable=str(error), written_by=__version__)
+        write_lines(os.path.join(staging, FILE), [as_versioned(manifest)])
+        publish(staging, exp, "manifest")
+    first_release.retire(exp)
+    if not manifest.unusable:
+        stored = read_manifest(os.path.join(exp, FILE))
+        Watched(exp, paths_in(exp, stored).values()).memo(stored).remember()
+    return manifest.unusable

@@ -1,0 +1,82 @@
+#!/usr/bin/env python3
+"""Compare new audio with enrolled speakers, and print the table. steps/verify.sh calls it, and says more.
+
+Usage: utils/verify.py [options] <exp-dir> <enrolled-dir> <audio>...
+"""
+
+import contextlib
+import os
+from itertools import islice
+from typing import Annotated
+
+from voxfuse.cli import progress, run
+
+import voxfuse
+from voxfuse.io.segments import Side
+from voxfuse.io.text import invert, write_lines
+from voxfuse.io.trials import Trials, read_trials
+from voxfuse.report.tables import as_tsv
+from voxfuse.system.audio import read_data, recordings_of
+from voxfuse.system.folders import JobSettings, claimed
+from voxfuse.system.kept import KeptResults
+from voxfuse.system.loading import RunOwnStages
+from voxfuse.system.verdicts import table_rows
+
+_ROWS_AT_ONCE = 4096
+
+
+def main(
+    exp: str,
+    enrolled: str,
+    audio: list[str],
+    *,
+    trials: Annotated[str, "File of trials; by default the data directory's, if it has one"] = "",
+    out: Annotated[str, "Folder to keep the scores and the jobs' logs in"] = "",
+    keep_features: Annotated[bool, "With --out: keep the features too"] = True,
+    table: Annotated[bool, "Print the table"] = True,
+    channel: Side = -1,
+    run_own_stages: RunOwnStages = False,
+    jobs: JobSettings,
+) -> None:
+    system = voxfuse.load(exp, run_own_stages=run_own_stages)
+    enrolment = system.read_enrolment(enrolled)
+    data = read_data(audio, channel)
+    listed = read_trials(trials) if trials else data.trials or Trials.every(enrolment.speakers, data.utt2spk)
+    listed.require("model", enrolment.speakers, enrolled)
+    listed.require("test", data.utt2spk, "the audio")
+    data.trials = listed = listed.sorted()
+    tests = listed.tests.names
+    recordings = progress(recordings_of(data, tests), total=len(tests))
+    shares = jobs.shares(data, invert({key: data.segment(key).recording for key in tests}))
+
+    with contextlib.ExitStack() as stack:
+        if shares and not out:
+            import tempfile
+
+            out, keep_features = stack.enter_context(tempfile.TemporaryDirectory(prefix="voxfuse.")), False
+        if out:
+            stack.enter_context(claimed(out, "verification"))
+        if shares:
+            options = ["--table=false", f"--keep-features={keep_features}", f"--run-own-stages={run_own_stages}"]
+            job = [
+                os.path.abspath(__file__),
+                *options,
+                "--out",
+                "OUT",
+                system.folder,
+                os.path.abspath(enrolled),
+                "DATA",
+            ]
+            kept = KeptResults(system, out, keep_features)
+            results = kept.join(jobs.run(out, list(map(data.subset, shares)), job))
+        elif out:
+            results = KeptResults(system, out, keep_features).score(enrolment, recordings, listed)
+        else:
+            results = system.score(enrolment, recordings, listed)
+
+    rows = table_rows(system.manifest, enrolment.seconds, results)
+    while table and (block := list(islice(rows, _ROWS_AT_ONCE))):
+        write_lines("-", as_tsv(block))
+
+
+run(main)
