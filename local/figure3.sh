@@ -9,6 +9,7 @@ figure3() (
   description=$(< "$data/description")
   # From here on, the SVM's own functions work on the smaller experiment.
   exp=$top out=$top data=$top/data lpcc_config=$conf/lpcc_reduced.conf model=$top/model scores=$top/scores
+  in_lanes 2 find_speech background cohort enroll test
   in_lanes 2 svm_features background cohort enroll test
   svm_train
   svm_enroll enroll

@@ -34,6 +34,7 @@ sweep_size() (
 
 sweep_impostors() (
   impostors=background kind=-background model=$exp/sweeps/model-background size_tag=-background tau=25
+  find_speech background
   plp_features background
   map_train
   agmm_train

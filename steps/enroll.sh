@@ -22,6 +22,7 @@ enroll() {
   "$1_features" enroll
   "$1_enroll" enroll
 }
+find_speech enroll
 all_parts enroll "$nj"
 measure_speech enroll "$out/seconds" "--spk2utt=$data/enroll/spk2utt"
 echo "$identity" > "$out/identity"

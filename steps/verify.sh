@@ -27,6 +27,7 @@ score() {
   "$1_features" test
   "$1_score" "$enrolled/data/enroll" "$enrolled/models/enroll" test "$out/raw"
 }
+find_speech test
 all_parts score "$nj"
 measure_speech test "$test_seconds"
 combine "$out/raw"

@@ -33,6 +33,13 @@ def softmax(values: Array, axis: int = -1) -> Array:
     return shifted / shifted.sum(axis, keepdims=True)
 
 
+def moving_average(values: Array, reach: int) -> Array:
+    """The mean of each row and the `reach` rows on either side of it. The first and last rows repeat."""
+    padded = np.concatenate([values[:1].repeat(reach + 1, axis=0), values, values[-1:].repeat(reach, axis=0)])
+    sums = np.cumsum(padded, axis=0, dtype=float)
+    return (sums[2 * reach + 1 :] - sums[: len(values)]) / (2 * reach + 1)
+
+
 def unit_length(vectors: Array) -> Array:
     """Each row divided by its length; a zero row stays zero."""
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-20)

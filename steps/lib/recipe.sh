@@ -54,6 +54,7 @@ finish_recipe() {
 check_data() {
   "$steps/prepare_data.sh" --needs-background "$needs_background" --trains-on-enrolment "$trains_on_enrolment" \
     --allow-overlap "$allow_overlap" --calibrated-on "${fusion_from:+$fusion_from/fusion/people}" "${@:2}" "$1" "$data"
+  "$steps/once.sh" --here true "$utils/measure_band.py" "$data" "$model/band"
 }
 
 use_split() { scores=$exp/scores/$1 model_seconds=$exp/seconds/$1_enroll test_seconds=$exp/seconds/$1_test; }
@@ -92,13 +93,15 @@ report() {
   results=$(< "$exp/results.txt")
 }
 
+part_sets() {
+  local split
+  "$1_sets"
+  for split in $splits; do printf '%s\n' "${split}_enroll" "${split}_test"; done
+}
+
 part_features() {
-  local set split
-  for set in $("$1_sets" | sort -u); do "$1_features" "$set"; done
-  for split in $splits; do
-    "$1_features" "${split}_enroll"
-    "$1_features" "${split}_test"
-  done
+  local set
+  for set in $(part_sets "$1" | sort -u); do "$1_features" "$set"; done
 }
 
 part_train() { "$1_train"; }
@@ -125,6 +128,7 @@ train_and_score() {
   $calibrated || finals=${finals_without_development:-$finals}
 
   begin_stage 1 "Features"
+  for set in $(all_parts part_sets 1 | sort -u); do find_speech "$set"; done
   all_parts part_features 2
 
   begin_stage 2 "Background models and cohorts"

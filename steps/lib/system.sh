@@ -18,7 +18,7 @@
 # shellcheck source=steps/lib/fusion.sh
 . "$steps/lib/fusion.sh"
 
-needs_background=true uses_genders=true parts_share_files=false trains_on_enrolment=false
+needs_background=true uses_genders=true parts_share_files=false trains_on_enrolment=false energy_tolerance=0
 inputs_of() { echo "$1"; }
 uses_durations() { false; }
 combine() { :; }

@@ -24,6 +24,8 @@ open_experiment() {
     die "the files in $1 have changed since its recipe last finished; run the recipe again"
   load_system "$system"
   require_same_stages "$1" "Use the steps/ of the recipe that trained it, as they were then, or run that recipe again"
+  # Release 0.1.0 trained on frames that energy alone had chosen. Where those are speech, they are kept.
+  [ -f "$exp/model/band" ] || energy_tolerance=1
   identity+=$stages
   final=${finals##* } parts=${last_final_parts:-$parts}
 }

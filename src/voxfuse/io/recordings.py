@@ -5,7 +5,7 @@ import functools
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from voxfuse.arrays import Matrix, Vector
 from voxfuse.errors import InputError, and_more, located, require_keys
@@ -14,7 +14,7 @@ from voxfuse.io.audio import decode, next_in_archive, read_audio
 from voxfuse.io.messages import PROGRESS_FILE, log, warn
 from voxfuse.io.segments import Segment, Side, choose_side, read_segments
 from voxfuse.io.specifiers import parse_rspecifier
-from voxfuse.io.streams import open_input
+from voxfuse.io.streams import is_pipe, open_input
 from voxfuse.io.tables import archive_keys
 from voxfuse.io.text import invert, read_map
 
@@ -26,8 +26,15 @@ class AudioOptions:
     skip_bad: Annotated[bool, "Skip unreadable recordings and succeed, as scp,p: does"] = False
 
 
+class Recording(NamedTuple):
+    key: str
+    samples: Vector
+    rate: int
+    file: str  # The scp's entry, if that is a mono file and the samples are all of it; or else empty.
+
+
 class Recordings:
-    """Yields (key, samples). A bad recording is named and passed over; `check` then fails the tool."""
+    """Yields (key, samples) at `rate`. A bad recording is named and passed over; `check` then fails the tool."""
 
     def __init__(self, rspecifier: str, rate: int, options: AudioOptions) -> None:
         kind, self.name, permissive = parse_rspecifier(rspecifier)
@@ -71,9 +78,12 @@ class Recordings:
         if rate < self._rate:
             raise InputError(f"its rate is {rate} Hz, below the {self._rate} Hz of --sample-frequency")
         self.seconds += end - start
-        return resample(audio[round(start * rate) : round(end * rate), side], rate, self._rate)
+        return audio[round(start * rate) : round(end * rate), side]
 
     def __iter__(self) -> Iterator[tuple[str, Vector]]:
+        return ((key, resample(samples, rate, self._rate)) for key, samples, rate, _ in self.at_their_own_rates())
+
+    def at_their_own_rates(self) -> Iterator[Recording]:
         for recording, location, read in self._sources():
             if self._segments is None:
                 wanted = {recording: Segment(recording)}
@@ -85,7 +95,10 @@ class Recordings:
                 audio, rate = read()
                 for key, segment in wanted.items():
                     with self._blame([key], f"{key} ({location})"):
-                        yield key, self._cut(audio, rate, segment)
+                        samples = self._cut(audio, rate, segment)
+                        is_file = self._script is not None and not is_pipe(location) and location != "-"
+                        yield Recording(key, samples, rate, location if is_file and samples.size == audio.size else "")
+                        del samples
                 del audio  # Before the next one is decoded.
 
     @property

@@ -19,16 +19,19 @@ class TableWriter:
     def __init__(self, stream: BinaryIO, text: bool) -> None:
         self._stream, self._text = stream, text
         self._position = 0
-        self.offsets: dict[str, int] = {}
+        self.places: dict[str, int | str] = {}  # An offset in the archive, or another file.
         self.empty = 0  # Entries with no values: recordings with no speech.
 
-    def _write_key(self, key: str) -> None:
+    def _check_key(self, key: str) -> None:
         if key.split() != [key] or not key.isprintable():
             raise InputError(f"a key must be one printable word, got {key!r}")
-        if key in self.offsets:
+        if key in self.places:
             raise InputError(f"{key} would be written twice")
+
+    def _write_key(self, key: str) -> None:
+        self._check_key(key)
         self._position += self._stream.write(f"{key} ".encode())
-        self.offsets[key] = self._position
+        self.places[key] = self._position
 
     def __setitem__(self, key: str, array: Array) -> None:
         if not all_finite(array := converted(array, np.float32)):
@@ -41,8 +44,13 @@ class TableWriter:
         self._write_key(key)
         self._position += self._stream.write(encoded)
 
+    def link(self, key: str, location: str) -> None:
+        """List an entry in the scp alone, as one that lies elsewhere."""
+        self._check_key(key)
+        self.places[key] = location
+
     def __len__(self) -> int:
-        return len(self.offsets)
+        return len(self.places)
 
     def summary(self, things: str = "recordings") -> str:
         return f"{len(self)} {things}" + (f", {self.empty} with no speech" if self.empty else "")
@@ -59,7 +67,8 @@ def write_table(wspecifier: str, origin: Origin | None = None) -> Iterator[Table
             raise InputError(f"nothing to write to {ark}: the input has no entries")
         stream.flush()
         if script and scp:
-            script.write("".join(f"{key} {ark}:{offset}\n" for key, offset in writer.offsets.items()).encode())
+            for key, place in writer.places.items():
+                script.write((f"{key} {place}\n" if isinstance(place, str) else f"{key} {ark}:{place}\n").encode())
             script.flush()
             # Both files are complete. The old scp goes first, so that it never points into the new archive.
             if is_plain_file(scp) and not scp.startswith(("/dev/std", "/dev/fd/")):

@@ -1,0 +1,108 @@
+#!/usr/bin/env python3
+"""Train the network of find-speech. Each list has one audio file on each line.
+
+The speech must be clean, since its own energy labels it. The music and the effects must hold no speech.
+
+Usage: local/train_speech_network.py [options] <speech-list> <music-list> <effects-list> <network-out>
+See also: local/train_speech_network.sh
+"""
+
+from typing import Annotated
+
+from voxfuse.cli import log, progress, run
+
+import numpy as np
+
+from speech_scenes import Material, at_8_khz, scene
+from voxfuse.arrays import Matrix, Vector, seeded_by
+from voxfuse.errors import InputError, located
+from voxfuse.frontend.speech_network import BANDS, CHANNELS, DILATIONS, FRAMES_PER_STEP, SHAPES, log_odds
+from voxfuse.io.audio import read_audio
+from voxfuse.io.speech_network import write_speech_network
+from voxfuse.io.text import numbered_lines
+from voxfuse.options import AT_LEAST_ONE
+
+_BATCH_SCENES = 8
+_LEARNING_RATE = 3e-3
+_WEIGHT_DECAY = 0.05
+_PIECE_SAMPLES = 160000  # Long files are cut, so that every minute is drawn about as often.
+_Scene = tuple[Matrix, Vector]
+
+
+def _read_list(name: str) -> list[Vector]:
+    pieces = []
+    for _, file in progress(list(numbered_lines(name))):
+        with located(file):
+            samples = at_8_khz(*read_audio(file))
+        pieces += [piece for piece in np.array_split(samples, len(samples) // _PIECE_SAMPLES + 1) if piece.any()]
+    if not pieces:
+        raise InputError(f"{name} lists no audio")
+    return pieces
+
+
+def _gradients(layers: list[Matrix], inputs: Matrix, labels: Vector) -> tuple[float, list[Matrix]]:
+    """The cross-entropy, and its derivatives by each layer."""
+    trace: list[tuple[Matrix, Matrix]] = []
+    odds = log_odds(layers, inputs, trace)
+    error = ((0.5 + 0.5 * np.tanh(odds / 2) - labels) / len(labels))[:, None]
+    last_hidden = np.sum([output for _, output in trace], axis=0)
+    gradients = [np.vstack([last_hidden.T @ error, error.sum(0)])]
+    by_hidden = error * layers[-1][:-1, 0]
+    for depth in reversed(range(len(DILATIONS))):
+        (context, output), dilation = trace[depth], DILATIONS[depth]
+        by_output = by_hidden * (output > 0)
+        gradients.append(np.vstack([context.T @ by_output, by_output.sum(0)]))
+        if depth:
+            by_context = by_output @ layers[depth][:-1].T
+            by_hidden += by_context[:, CHANNELS : 2 * CHANNELS]
+            by_hidden[:-dilation] += by_context[dilation:, :CHANNELS]
+            by_hidden[dilation:] += by_context[:-dilation, 2 * CHANNELS :]
+    return float(np.mean(np.logaddexp(0, odds) - labels * odds)), gradients[::-1]
+
+
+def _varied(inputs: Matrix, rng: np.random.Generator) -> Matrix:
+    """The scene with another smooth colouring of its spectrum."""
+    waves = np.cos(np.outer(np.arange(1, 6), np.linspace(0, np.pi, BANDS)))
+    colour = np.append(rng.normal(0, 0.08, len(waves)) @ waves, [0, 0])
+    return inputs + np.tile(colour, FRAMES_PER_STEP).astype(np.float32)
+
+
+def _train(scenes: list[_Scene], epochs: int) -> list[Matrix]:
+    """By Adam with weight decay. A batch's scenes are joined end to end."""
+    rng = seeded_by("speech network")
+    layers = [rng.normal(0, 0.7 / np.sqrt(shape[0]), shape).astype(np.float32) for shape in SHAPES]
+    means, squares = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
+    batches, step = -(-len(scenes) // _BATCH_SCENES), 0
+    for epoch in range(epochs):
+        losses = []
+        for batch in np.array_split(rng.permutation(len(scenes)), batches):
+            inputs = np.concatenate([_varied(scenes[index][0], rng) for index in batch])
+            loss, gradients = _gradients(layers, inputs, np.concatenate([scenes[index][1] for index in batch]))
+            losses.append(loss)
+            step += 1
+            rate = _LEARNING_RATE * min(step / 200, 1 - (step - 1) / (epochs * batches))
+            for layer, gradient, mean, square in zip(layers, gradients, means, squares, strict=True):
+                mean += 0.1 * (gradient - mean)
+                square += max(0.01, 1 / step) * (gradient**2 - square)
+                layer -= rate * (mean / (np.sqrt(square) + 1e-8) + _WEIGHT_DECAY * layer)
+        log(f"Epoch {epoch + 1}: cross-entropy {np.mean(losses):.4f}")
+    return layers
+
+
+def main(
+    speech: str,
+    music: str,
+    effects: str,
+    network: str,
+    *,
+    scenes: Annotated[int, "Calls of 16 s to simulate", AT_LEAST_ONE] = 12000,
+    epochs: Annotated[int, "Passes over them", AT_LEAST_ONE] = 12,
+) -> str:
+    material = Material(_read_list(speech), _read_list(music), _read_list(effects))
+    layers = _train([scene(material, number) for number in progress(range(scenes))], epochs)
+    write_speech_network(network, layers)
+    return f"Trained {sum(layer.size for layer in layers)} weights"
+
+
+if __name__ == "__main__":
+    run(main)
