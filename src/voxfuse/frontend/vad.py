@@ -29,7 +29,7 @@ class VadOptions:
     silence_energy: Annotated[float, "Log energy below which a frame is digital silence"] = 4
     smoothing: Annotated[int, "Frames on each side that are averaged with each frame", Range(0, 100)] = 2
     tolerance: Annotated[
-        float, "Ignore --speech if energy alone selects no more than this many seconds outside it", NON_NEGATIVE
+        float, "Ignore --speech if energy alone selects no more than this many seconds far from it", NON_NEGATIVE
     ] = 0
 
 
@@ -85,7 +85,7 @@ def select_within(decisions: Vector, log_energy: Vector, frame_shift: float, opt
     nearby = moving_average(speech, round(_PAUSE_MS / frame_shift)) > 0
     if options.tolerance:
         by_energy = detect_speech(log_energy, options)
-        foreign_seconds = np.count_nonzero(by_energy & ~speech) * frame_shift / 1000
+        foreign_seconds = np.count_nonzero(by_energy & ~nearby) * frame_shift / 1000
         if (by_energy & speech).any() and foreign_seconds <= options.tolerance:
             return by_energy
     levels = moving_average(log_energy[selected], options.smoothing)
