@@ -5,7 +5,7 @@ voxfuse_root=$(CDPATH='' cd -P "$(dirname "${BASH_SOURCE[0]:-$0}")" && pwd)
 if [ "${VOXFUSE_ROOT-}" != "$voxfuse_root" ]; then
   if [ -d "$voxfuse_root/.venv" ] || ! python3 -c '
 import importlib.util, sys
-needed = "kaldiio matplotlib numba scipy soundfile threadpoolctl tqdm".split()
+needed = "av kaldiio matplotlib numba scipy soundfile threadpoolctl tqdm".split()
 sys.exit(sys.version_info < (3, 11) or not all(map(importlib.util.find_spec, needed)))' 2> /dev/null; then
     "$voxfuse_root/utils/install.sh" || return
     PATH=$voxfuse_root/.venv/bin:$PATH

@@ -3,7 +3,7 @@
 #
 # Usage: steps/prepare_data.sh [options] <source-dir> <data-dir>
 evaluation=  # Folder of eval_enroll and eval_test, if they are not in the source
-channel=-1  # Channel of two-sided audio to read: 0 for side A, 1 for B; -1 expects mono
+channel=-1  # Side of two-channel audio to read: A or 0, B or 1; -1 expects mono
 needs_background=true  # The system cannot be trained without background/
 trains_on_enrolment=false  # The system trains on the enrolment, so no test may share its audio
 allow_overlap=false  # Go on if an evaluated person is also in a training role

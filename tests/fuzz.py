@@ -64,7 +64,10 @@ def seeds(name):
         return [b"a [ 0 0.5 ]\nb [\n 1 2\n 3 4 ]\n", *(stream.getvalue() for stream in streams.values())]
     if name == "audio":
         streams = {
-            form: io.BytesIO() for form in [("NIST", "ULAW"), ("NIST", "PCM_16"), ("WAV", "PCM_16"), ("WAV", "FLOAT")]
+            (form, subtype): io.BytesIO()
+            for form in ("NIST", "WAV", "RF64", "W64", "AIFF", "AU", "CAF", "FLAC", "OGG", "MP3")
+            for subtype in ("PCM_16", "ULAW", "FLOAT", "OPUS", "MPEG_LAYER_III")
+            if soundfile.check_format(form, subtype) and (form, subtype) != ("WAV", "MPEG_LAYER_III")
         }
         for (form, subtype), stream in streams.items():
             soundfile.write(stream, np.zeros((20, 2)), 8000, subtype, format=form)

@@ -11,6 +11,10 @@ class Range(NamedTuple):
     high: float = math.inf
 
 
+class Names(dict[str, int]):
+    """Words, in lower case, that a numeric option takes in place of numbers."""
+
+
 NON_NEGATIVE = Range(0)
 AT_LEAST_ONE = Range(1)
 POSITIVE = Range(1e-12)

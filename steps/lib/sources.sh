@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 # Sourced by each run.sh that takes real speech: the three ways to give it data.
 data=  # Folder of ready data directories
-channel=-1  # With --data: the channel of two-sided audio to read, 0 for side A and 1 for B
+channel=-1  # With --data: the side of two-channel audio to read, A or 0, B or 1
 librispeech=  # LibriSpeech's folder; it is cut to this evaluation's conditions
 mirror=https://www.openslr.org/resources  # With --download: where OpenSLR's resources are
 download=false  # With --librispeech: first fetch the parts from OpenSLR

@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2154,SC2034
 # Sourced by enroll.sh and verify.sh: a finished experiment, which is only ever read, and the new audio.
-channel=-1  # Channel of two-sided audio to read: 0 for side A, 1 for B; -1 expects mono
+channel=-1  # Side of two-channel audio to read: A or 0, B or 1; -1 expects mono
 option_files+=("${BASH_SOURCE[0]}")
 # shellcheck source=steps/lib/base.sh
 . "${BASH_SOURCE[0]%/*}/base.sh"

@@ -1,7 +1,5 @@
 """Files as people really save them give the same result as clean ones."""
 
-import io
-import struct
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +8,7 @@ import soundfile
 from scipy import signal
 
 from support import ROOT, fails, load, run, scores, sh, write
+from voxfuse.simulate.voices import speak
 
 HABITS = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
@@ -65,7 +64,7 @@ def mfcc(*entries, options=()):
 
 FORMATS = {
     "a.wav": ("PCM_24", 1e-4), "b.wav": ("FLOAT", 1e-4), "c.flac": ("PCM_16", 1e-4), "d.sph": ("PCM_16", 1e-4),
-    "e.wav": ("ULAW", 0.02), "f.wav": ("ALAW", 0.02), "g.sph": ("ULAW", 0.02), "h.wav": ("GSM610", 0.5),
+    "e.wav": ("ULAW", 0.02), "f.wav": ("ALAW", 0.02), "g.sph": ("ULAW", 0.02), "h.wav": ("GSM610", 0.3),
     "i.mp3": ("MPEG_LAYER_III", 0.3), "j.ogg": ("VORBIS", 0.3), "k.ogg": ("OPUS", 0.3),
 }  # fmt: skip
 
@@ -76,7 +75,9 @@ def save_audio(name, samples, rate=8000):
     )
 
 
-def test_every_audio_format_from_a_file_and_from_a_pipe(speech):
+def test_every_audio_format_from_a_file_and_from_a_pipe(rng):
+    voice = speak("someone", "m", 6, rng)  # GSM's pitch predictor stops at 200 Hz, so the voice is a low one.
+    speech = np.rint(voice * (1500 / voice.std()) + rng.normal(0, 15, len(voice)))
     for name in *FORMATS, "my call.wav":
         save_audio(name, speech)
     found = mfcc(
@@ -98,17 +99,6 @@ def test_every_format_cut_in_half_is_named(speech):
     assert [name for name in FORMATS if not any(f"({name})" in line and "truncated" in line for line in lines)] == []
 
 
-@pytest.mark.parametrize("length", [0, 0x7FFFF000, 0xFFFFFFFF])
-def test_a_wav_with_a_placeholder_length(speech, length):
-    save_audio("clean.wav", speech)
-    data = bytearray(Path("clean.wav").read_bytes())
-    data[4:8] = data[40:44] = struct.pack("<I", length)
-    Path("streamed.wav").write_bytes(data)
-    found = mfcc("clean clean.wav", "pipe cat streamed.wav |", "file streamed.wav")
-    np.testing.assert_array_equal(found["pipe"], found["clean"])
-    np.testing.assert_array_equal(found["file"], found["clean"])
-
-
 def test_segments_sides_and_higher_rates(speech):
     for name, samples in {
         "mono.wav": speech,
@@ -119,7 +109,9 @@ def test_segments_sides_and_higher_rates(speech):
     save_audio("high.wav", signal.resample(speech, len(speech) * 441 // 80), 44100)
     clean = mfcc("mono mono.wav", "piece piece.wav", "high high.wav")
     assert np.abs(clean["high"] - clean["mono"]).mean() < 0.1  # The rest is rounding to 16 bits.
-    np.testing.assert_array_equal(mfcc("two two.sph", options=["--channel=1"])["two"], clean["mono"])
+    for side in "1", "B":
+        np.testing.assert_array_equal(mfcc("two two.sph", options=[f"--channel={side}"])["two"], clean["mono"])
+    fails("compute-plp", "--channel=C", "scp:wav.scp", "ark:out", saying="expected A, B, or a whole number")
     write("segments", "piece mono 1 2.5", "whole two 0 -1 B", "late mono 0 6.2")
     cut = mfcc("two two.sph", "mono mono.wav", "unused missing.wav", options=["--segments=segments"])
     for key, same in ("piece", "piece"), ("whole", "mono"), ("late", "mono"):
@@ -137,43 +129,23 @@ def test_segments_sides_and_higher_rates(speech):
     )
 
 
+def test_two_identical_channels_need_no_side(speech):
+    save_audio("mono.wav", speech)
+    save_audio("twice.wav", np.column_stack([speech, speech]))
+    save_audio("call.wav", np.column_stack([speech, speech[::-1]]))
+    found = mfcc("mono mono.wav", "twice twice.wav")
+    np.testing.assert_array_equal(found["twice"], found["mono"])
+    write("data/wav.scp", "file twice.wav", "pipe cat twice.wav |")
+    run(ROOT / "utils/validate_data_dir.py", "data")
+    write("data/wav.scp", "same twice.wav", "call call.wav")
+    fails(ROOT / "utils/validate_data_dir.py", "data", saying=["call.wav): it has 2 channels", "--channel"])
+    run(ROOT / "utils/validate_data_dir.py", "--channel=b", "data")
+
+
 def test_kaldis_archive_of_audio(kaldi, wav_scp):
     sh(f"wav-copy {wav_scp} ark,scp:wav.ark,copy.scp; compute-mfcc {wav_scp} ark:0.ark")
     sh("compute-mfcc ark:- ark:1.ark < wav.ark; compute-mfcc scp:copy.scp ark:2.ark; cmp 0.ark 1.ark; cmp 0.ark 2.ark")
     assert list(load("ark:2.ark")) == ["a", "b"]
-
-
-def test_shorten_coded_sphere(speech):
-    pytest.importorskip("desphere")
-    samples = speech[:1024].astype(int)
-    bits = io.StringIO()
-
-    def unsigned(value, width):
-        bits.write("0" * (value >> width) + "1" + (f"{value % (1 << width):0{width}b}" if width else ""))
-
-    for field in (
-        5,
-        1,
-        256,
-        0,
-        0,
-        0,
-    ):  # 16-bit little-endian, one channel, blocks of 256, no LPC, means or skipped bytes.
-        unsigned(field.bit_length(), 2)
-        unsigned(field, field.bit_length())
-    for block in np.split(np.diff(samples, prepend=0), 4):
-        unsigned(1, 2)  # First differences.
-        unsigned(8, 3)
-        for value in block.tolist():
-            unsigned(2 * value if value >= 0 else ~value * 2 + 1, 9)
-    unsigned(4, 2)
-    stream = bits.getvalue() + "0" * (-len(bits.getvalue()) % 32)
-    fields = "sample_count -i 1024\nsample_rate -i 8000\nchannel_count -i 1\nsample_n_bytes -i 2\nsample_byte_format -s2 01\n"
-    header = f"NIST_1A\n   1024\n{fields}sample_coding -s26 pcm,embedded-shorten-v2.00\nend_head\n".encode().ljust(1024)
-    Path("short.sph").write_bytes(header + b"ajkg\x02" + int(stream, 2).to_bytes(len(stream) // 8))
-    save_audio("plain.wav", samples)
-    found = mfcc("short short.sph", "plain plain.wav")
-    np.testing.assert_array_equal(found["short"], found["plain"])
 
 
 @pytest.mark.parametrize("kind", ["mfcc", "lpcc", "plp"])

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 from voxfuse.errors import InputError, located
 from voxfuse.io.text import numbered_lines
-from voxfuse.options import Range
+from voxfuse.options import Names, Range
 
 _BOOLEANS = {"true": True, "t": True, "1": True, "false": False, "f": False, "0": False}
 _TYPE_NAMES = {int: "a whole number", float: "a number", bool: "true or false"}
@@ -31,16 +31,20 @@ class _Option(NamedTuple):
     default: Any
     help: str
     limits: Range = Range(-math.inf)
+    names: Names = Names()
 
     def convert(self, text: str) -> Any:
         if get_origin(self.kind) is Literal:
             if text not in get_args(self.kind):
                 raise InputError(f"expected one of {', '.join(get_args(self.kind))}, got '{text}'")
             return text
+        if text.lower() in self.names:
+            return self.names[text.lower()]
         try:
             value = _BOOLEANS[text.lower()] if self.kind is bool else self.kind(text)
         except (KeyError, ValueError):
-            raise InputError(f"expected {_TYPE_NAMES[self.kind]}, got '{text}'") from None
+            words = "".join(f"{name.upper()}, " for name in self.names if name.isalpha())
+            raise InputError(f"expected {words}{'or ' * bool(words)}{_TYPE_NAMES[self.kind]}, got '{text}'") from None
         if self.kind in (int, float) and not self.limits.low <= value <= self.limits.high:
             raise InputError(f"expected a value from {self.limits.low:g} to {self.limits.high:g}, got {text}")
         return value

@@ -12,7 +12,7 @@ from voxfuse.errors import InputError, and_more, located, require_keys
 from voxfuse.frontend.resample import resample
 from voxfuse.io.audio import decode, next_in_archive, read_audio
 from voxfuse.io.messages import PROGRESS_FILE, log, warn
-from voxfuse.io.segments import Segment, Side, choose_side, read_segments
+from voxfuse.io.segments import Segment, Side, read_segments, take_side
 from voxfuse.io.specifiers import parse_rspecifier
 from voxfuse.io.streams import open_input
 from voxfuse.io.tables import archive_keys
@@ -66,12 +66,12 @@ class Recordings:
             log(f"{place}: {error}", level="WARNING" if self._skip else "ERROR")
 
     def _cut(self, audio: Matrix, rate: int, segment: Segment) -> Vector:
-        side = choose_side(audio.shape[1], segment.side if segment.side >= 0 else self._channel)
+        samples = take_side(audio, segment.side if segment.side >= 0 else self._channel)
         start, end = segment.span(len(audio) / rate)
         if rate < self._rate:
             raise InputError(f"its rate is {rate} Hz, below the {self._rate} Hz of --sample-frequency")
         self.seconds += end - start
-        return resample(audio[round(start * rate) : round(end * rate), side], rate, self._rate)
+        return resample(samples[round(start * rate) : round(end * rate)], rate, self._rate)
 
     def __iter__(self) -> Iterator[tuple[str, Vector]]:
         for recording, location, read in self._sources():

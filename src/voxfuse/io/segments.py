@@ -3,12 +3,18 @@
 import math
 from typing import Annotated, NamedTuple
 
+import numpy as np
+
+from voxfuse.arrays import Matrix, Vector
 from voxfuse.errors import InputError, located
 from voxfuse.io.text import read_map
-from voxfuse.options import Range
+from voxfuse.options import Names, Range
 
-Side = Annotated[int, "Channel of two-sided audio to read: 0 for side A, 1 for B; -1 expects mono", Range(-1)]
 _SIDES = {"0": 0, "a": 0, "1": 1, "b": 1}
+Side = Annotated[int, "Side of two-channel audio to read: A or 0, B or 1; -1 expects mono", Range(-1), Names(_SIDES)]
+_CODING_NOISE = 0.01  # The share of the power by which a lossy codec may make identical channels differ.
+_SILENT_POWER = 100  # Below this mean square, levels are not compared.
+_LEVEL_BLOCK = 8000  # Samples.
 _OVERSHOOT = 0.5  # Seconds that a segment may run past its recording, as in Kaldi.
 
 
@@ -53,7 +59,28 @@ def read_segments(name: str) -> dict[str, Segment]:
 def choose_side(channels: int, side: int) -> int:
     """The column to read. Each side of a call is another speaker, so none is ever guessed."""
     if side < 0 and channels > 1:
-        raise InputError(f"it has {channels} channels; choose one with --channel, or in a data directory's segments")
+        raise InputError(f"it has {channels} channels; choose A or B with --channel, or in a data directory's segments")
     if side >= channels:
         raise InputError(f"channel {side} was asked for, but it has {channels} (they count from 0)")
     return max(side, 0)
+
+
+def is_mono(audio: Matrix) -> bool:
+    """Whether all the channels of `audio`, shape (samples, channels), hold the same sound, but for coding noise."""
+    if audio.shape[1] == 1:
+        return True
+    power = difference = 0.0
+    for start in range(0, len(audio), _LEVEL_BLOCK):
+        block = audio[start : start + _LEVEL_BLOCK].astype(np.float32)
+        powers = np.square(block).sum(axis=0) + _SILENT_POWER * len(block)
+        # Moment by moment too, or a loud ring tone on both sides would hide two quiet speakers.
+        if powers.max() > 2 * powers.min():
+            return False
+        power += float(powers[0])
+        difference += float(np.square(block - block[:, :1]).sum(axis=0).max())
+    return difference <= _CODING_NOISE * power
+
+
+def take_side(audio: Matrix, side: int) -> Vector:
+    """One side's samples. None need be chosen if the channels are the same."""
+    return audio[:, 0 if side < 0 and is_mono(audio) else choose_side(audio.shape[1], side)]

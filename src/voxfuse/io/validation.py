@@ -8,9 +8,9 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from voxfuse.errors import InputError, and_more, located, require_keys
-from voxfuse.io.audio import read_audio, read_header
+from voxfuse.io.audio import is_shorten, read_audio, read_header
 from voxfuse.io.datadir import SPEAKER_TABLES, UTTERANCE_TABLES, DataDir
-from voxfuse.io.segments import Segment, choose_side
+from voxfuse.io.segments import Segment, choose_side, is_mono
 from voxfuse.io.streams import command_words, is_pipe, split_offset
 from voxfuse.io.text import invert, read_genders, read_map
 from voxfuse.io.trials import Trials, read_trials
@@ -96,12 +96,18 @@ class _Reader:
         with located(f"{self.file('segments')}: {key}"):
             return self.data.segment(key)
 
+    def _decodes_as_mono(self, path: str) -> bool:
+        # A forgotten --channel must not cost the decoding of a whole corpus.
+        return len(self.faults) < _SHOWN_FAULTS and not is_shorten(path) and is_mono(read_audio(path)[0])
+
     def measure(self, recording: str, segments: dict[str, Segment], channel: int, run_pipes: bool) -> dict[str, str]:
         """The seconds of each of a recording's utterances, checked against its audio."""
         location, known = self.data.tables["wav.scp"][recording], self.data.tables.get("utt2dur", {})
+        sides = {segment.side if segment.side >= 0 else channel for segment in segments.values()}
         with located(f"{self.file('wav.scp')}: {recording} ({location})" if self.path else location):
             if not is_pipe(location) and (os.path.exists(location) or split_offset(location)[1] is None):
                 seconds, rate, channels = read_header(location)
+                mono = channels == 1 or (min(sides) < 0 and self._decodes_as_mono(location))
             elif not run_pipes and all(segment.end > 0 for segment in segments.values()):
                 self.data.rates.add(0)
                 return {key: f"{segment.end - segment.start:.3f}" for key, segment in segments.items()}
@@ -110,10 +116,10 @@ class _Reader:
                 return {key: known[key] for key in segments}
             else:
                 audio, rate = read_audio(location)
-                seconds, channels = len(audio) / rate, audio.shape[1]
+                seconds, channels, mono = len(audio) / rate, audio.shape[1], is_mono(audio)
             self.data.rates.add(rate)
-            for segment in segments.values():
-                choose_side(channels, segment.side if segment.side >= 0 else channel)
+            for side in sides:
+                choose_side(channels, max(side, 0) if mono else side)
             spans = {key: segment.span(seconds) for key, segment in segments.items()}
             return {key: f"{end - start:.3f}" for key, (start, end) in spans.items()}
 
