@@ -22,7 +22,9 @@ PATH = os.pathsep.join(
 
 
 def environment(**extra):
-    return os.environ | {"PATH": PATH, "PYTHONPATH": str(ROOT / "src"), "VOXFUSE_ROOT": str(ROOT)} | extra
+    settings = {"PATH": PATH, "PYTHONPATH": str(ROOT / "src"), "VOXFUSE_ROOT": str(ROOT)}
+    settings["PYTHONWARNINGS"] = "error:kernels cannot be stored"  # Their slow way out must not go unnoticed.
+    return os.environ | settings | extra
 
 
 def unavailable(what):

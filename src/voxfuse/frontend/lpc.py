@@ -9,6 +9,11 @@ from voxfuse.jit.lanes import LANES, fill, load, maximum, store, where
 
 @kernel
 def _autocorrelate(windowed: Array, lags: Array) -> None:
+    """Fill `lags` with each frame's autocorrelation.
+
+    windowed: (groups, samples, 16)
+    lags: (groups, a multiple of 4, 16)
+    """
     size = windowed.shape[1]
     for group in range(len(windowed)):
         frames = windowed[group]
@@ -39,6 +44,12 @@ def autocorrelation(windowed: Array, order: int) -> Array:
 
 @kernel
 def _levinson_cepstra(lags: Array, predictor: Matrix, cepstra: Array) -> None:
+    """Fill `cepstra`, with the prediction error in row 0 of each group.
+
+    lags: (groups, order + 1, 16), float64
+    predictor: (order + 1, 16), scratch
+    cepstra: (groups, count, 16)
+    """
     order = lags.shape[1] - 1
     for group in range(len(lags)):
         r, c = lags[group], cepstra[group]

@@ -12,9 +12,12 @@ def window_frames(
     samples: Vector, shift: int, window: Vector, preemphasis: float, remove_dc: bool, raw_energy: bool,
     windowed: Array, energies: Matrix,
 ) -> None:  # fmt: skip
-    """Fill `windowed` (groups, rows, 16) and `energies` (groups, 16). Rows past the window become zeros.
+    """Fill `windowed` and `energies`. Rows past the window become zeros.
 
-    `samples` is padded for every lane of the last group, and 16 more.
+    samples: (samples,), padded for every lane of the last group, and 16 more
+    window: (frame length,)
+    windowed: (groups, frame length rounded up to 16, 16)
+    energies: (groups, 16)
     """
     size = len(window)
     for group in range(len(windowed)):
@@ -63,6 +66,16 @@ def _filterbank(
     windowed: Array, order: Vector, twiddles: Matrix, weights: Matrix, spans: Matrix,
     points: Matrix, power: Matrix, energies: Array,
 ) -> None:  # fmt: skip
+    """Fill `energies` with weighted sums of each frame's power spectrum. `half` is half the FFT's size.
+
+    windowed: (groups, samples, 16)
+    order: (half,), the bit-reversed indices
+    twiddles: (half, 2), cosines and sines
+    weights: (bands, half)
+    spans: (bands, 2), the first bin of each band and the one after its last
+    points, power: (half, 32) and (half, 16), scratch
+    energies: (groups, bands, 16)
+    """
     half, size = len(points), windowed.shape[1]
     zero = fill(np.float32(0))
     for group in range(len(windowed)):

@@ -34,6 +34,7 @@ def _padded(frames: Matrix) -> Matrix:
 
 @kernel
 def _rasta(tracks: Matrix, pole: float) -> None:
+    """Filter `tracks` (frames, a multiple of 16) in place."""
     for column in range(0, tracks.shape[1], LANES):
         # The first frame stands for all before it, so a constant offset gives no opening transient.
         back1 = back2 = back3 = back4 = load(tracks[0], column)
@@ -68,6 +69,13 @@ def _filter_frames(
     tracks: Matrix, taps: Matrix, frames: Vector, output: Matrix,
     dim: int, first_static: int, first_delta: int, orders: Constant, window: Constant,
 ) -> None:  # fmt: skip
+    """Fill `output` with the chosen frames and their deltas.
+
+    tracks: (frames, dim or more), with 16 spare values after it
+    taps: (orders, 2·(orders − 1)·window + 1)
+    frames: (chosen,), indices into `tracks`
+    output: (chosen, the kept columns of every order), with 16 spare values after it
+    """
     reach = (orders - 1) * window
     for n in range(len(frames)):
         position = 0
@@ -94,6 +102,13 @@ def filter_frames(tracks: Matrix, frames: Vector, dim: int, firsts: tuple[int, i
 
 @kernel
 def _subtract_sliding_mean(tracks: Matrix, window: int, frames: Vector, sums: Vector, output: Matrix) -> None:
+    """Fill `output` with the chosen frames, less the mean of the `window` frames around each.
+
+    tracks: (frames, dim), with 16 spare values after it
+    frames: (chosen,), rising indices into `tracks`
+    sums: (dim + 16,), scratch
+    output: (chosen, dim), with 16 spare values after it
+    """
     start, age = -window, 0
     for n in range(len(frames)):
         wanted = min(max(frames[n] - window // 2, 0), len(tracks) - window)
@@ -121,6 +136,11 @@ def subtract_sliding_mean(tracks: Matrix, window: int, frames: Vector) -> Matrix
 
 @kernel
 def _warp(tracks: Matrix, window: int, quantiles: Vector, output: Matrix) -> None:
+    """Fill `output` with the quantile of each value's rank among the `window` frames around it.
+
+    tracks, output: (frames, a multiple of 16)
+    quantiles: (2·window − 1,), one for each half rank
+    """
     for t in range(len(tracks)):
         neighbours = tracks[min(max(t - window // 2, 0), len(tracks) - window) :]
         for column in range(0, tracks.shape[1], LANES):

@@ -21,6 +21,11 @@ RUN = 16  # Sums of at most MAX_TOP are multiplied this many at a time, to spare
 
 @kernel
 def _mean_differences(means: Matrix, ubm_means: Matrix, precisions: Matrix, rows: Matrix) -> None:
+    """Fill `rows` with a mean-adapted model's natural parameters, less the UBM's.
+
+    means, ubm_means, precisions: (components, dim)
+    rows: (components, dim + 1 or more)
+    """
     dim = means.shape[1]
     for component in range(len(means)):
         constant = np.float32(0)
@@ -69,6 +74,14 @@ def _accumulate(
     rows: Matrix, components: Matrix, log_posteriors: Matrix, model: Matrix,
     values: Matrix, pair: Matrix, sums: Matrix, width: Constant, top: Constant,
 ) -> float:  # fmt: skip
+    """Add the statistics under the model's own posteriors to `sums`, and return its log-likelihood ratio.
+
+    rows: (frames, width or more), the expanded frames
+    components, log_posteriors: (frames, top), under the UBM
+    model: (components, width), from `differences`
+    values, pair: (top, 16·(RUN + 1)) and (1, 16), scratch
+    sums: (components, width), or no rows for the ratio alone
+    """
     ratio = 0.0
     for first in range(0, len(rows), RUN * LANES):
         count = min(RUN * LANES, len(rows) - first)

@@ -21,7 +21,12 @@ _SCRATCH_VALUES = 2**22
 
 @kernel
 def _interleave(models: Array, block: Array, square: Matrix) -> None:
-    """From (16, components, row width) to (components, terms, 16)."""
+    """Copy 16 models into `block`, one in each lane.
+
+    models: (16, components, row width)
+    block: (components, terms, 16)
+    square: (16, 16), scratch
+    """
     for component in range(len(block)):
         for start in range(0, block.shape[1], LANES):
             transpose(models[0, component], start, models[0].size, square)
@@ -34,7 +39,15 @@ def _differences(
     rows: Matrix, components: Matrix, table: Array, blocks: Vector,
     ends: Vector, frames: Vector, gathered: Matrix, places: Matrix, values: Matrix, width: Constant,
 ) -> None:  # fmt: skip
-    """Row `places[t, rank]` of `values` becomes each model's log-likelihood there, less the UBM's."""
+    """Row `places[t, rank]` of `values` becomes each model's log-likelihood there, less the UBM's.
+
+    rows: (frames, width), the expanded frames
+    components, places: (frames, top)
+    table: (all blocks, components, terms, 16), the models
+    blocks: (wanted blocks,), indices into `table`
+    ends, frames, gathered: (components + 1,), (frames·top or more,) and (6, width), scratch
+    values: (frames·top + 6 or more, 16·wanted blocks)
+    """
     for n in range(len(ends)):  # A counting sort by component.
         ends[n] = 0
     for component in components.flat:
@@ -61,7 +74,13 @@ def _differences(
 def _add_ratios(
     values: Matrix, places: Matrix, log_posteriors: Matrix, run: Matrix, sums: Vector, top: Constant, frames: Constant
 ) -> None:
-    """Add each model's ratios to `sums`, with one logarithm for each run of `frames`."""
+    """Add each model's ratios to `sums`, with one logarithm for each run of `frames`.
+
+    values: (places, models), from `_differences`
+    places, log_posteriors: (all frames, top)
+    run: (2, models), scratch
+    sums: (models,), where the models are a multiple of 16
+    """
     peaks, products = run[0], run[1]
     for first in range(0, len(places), frames):
         for start in range(0, len(sums), LANES):

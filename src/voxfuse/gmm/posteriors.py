@@ -125,7 +125,15 @@ def _weigh(row: Vector, frame: Vector) -> float:
 def _accumulate(
     rows: Matrix, natural: Array, block: Matrix, partial: Array, order: Vector, sums: Matrix, terms: int
 ) -> float:
-    """Add the first `terms` columns of the statistics to `sums`, and return the frames' log-likelihood."""
+    """Add the first `terms` columns of the statistics to `sums`, and return the frames' log-likelihood.
+
+    rows: (frames + 6, row width), the expanded frames and spare rows; overwritten
+    natural: (panels, 2·dim + 1, 64), the GMM's natural parameters
+    block: (96, 64·panels or more), scratch
+    partial: (panels, 2·dim + 1 rounded up to 6, 64), scratch
+    order: (components,), the GMM's own index of each component in `natural`
+    sums: (components, terms or more), or no rows for the log-likelihood alone
+    """
     log_likelihood, frames, width = 0.0, len(rows) - TILE_ROWS, len(natural) * _PANEL
     for first in range(0, frames, _BLOCK_FRAMES):
         count, own = min(_BLOCK_FRAMES, frames - first), rows[first:]
@@ -206,6 +214,14 @@ def _select(
     rows: Matrix, natural: Array, block: Matrix, components: Matrix, log_posteriors: Matrix,
     masks: Matrix, indices: Vector, values: Vector,
 ) -> None:  # fmt: skip
+    """Fill `components` and `log_posteriors` with each frame's top components, best first.
+
+    rows: (frames + 6, row width), the expanded frames and spare rows
+    natural: (panels, 2·dim + 1, 64), the GMM's natural parameters
+    block: (96, 64·panels or more), scratch
+    components, log_posteriors: (frames, top)
+    masks, indices, values: (panels, 2), (64·panels,) and (64·panels + 1,), scratch
+    """
     for first in range(0, len(components), _BLOCK_FRAMES):
         count = min(_BLOCK_FRAMES, len(components) - first)
         _log_likelihoods(rows[first:], count, natural, block)

@@ -1,20 +1,39 @@
 """From a kernel's Python to an object file, through numba. Imported only when the cache misses."""
 
+import ctypes
 from collections.abc import Callable
 from typing import Any
 
 import llvmlite.binding as llvm
 import numba
 import numpy as np
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic
 
-import voxfuse.jit.lowering  # noqa: F401  (teaches numba the lanes)
-from voxfuse.jit import HELPERS, Argument
+from voxfuse.jit import host
+from voxfuse.jit.declarations import Argument, Signature
+from voxfuse.jit.plain import FLAGS, numba_ready
 
-# Without numba's runtime and Python's error model, the code calls nothing but libm.
-_FLAGS = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"}, "_nrt": False}
 # Where PyArray_DATA and PyArray_DIMS look in an array, in words. Every compiled user of numpy relies on them.
-_DATA, _DIMENSIONS = object.__basicsize__ // 8, object.__basicsize__ // 8 + 2
+_DATA = object.__basicsize__ // 8
+_DIMENSIONS = _DATA + 2
+
+
+def _check_array_layout() -> None:
+    probe = np.empty((2, 3))
+    words = ctypes.cast(id(probe), ctypes.POINTER(ctypes.c_int64))
+    if words[_DATA] != probe.ctypes.data or words[_DATA + 1] & 0xFFFFFFFF != probe.ndim:
+        raise TypeError("numpy's arrays have an unknown layout")
+
+
+def _check_self_contained(module: Any) -> None:
+    """A use of numba or Python would crash a process that has not imported numba, or that has let go of the GIL."""
+    c_libraries = ctypes.CDLL(None)
+    for symbol in [*module.functions, *module.global_variables]:
+        name = symbol.name
+        if not symbol.is_declaration or name.startswith("llvm."):
+            continue
+        if name.startswith(("numba", "NRT", "Py", "_Py")) or not hasattr(c_libraries, name):
+            raise TypeError(f"the code can raise or allocate: it needs {name}")
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -26,6 +45,7 @@ def _pointer(_: Any, address: Any) -> Any:
 
 
 def _unpacked(name: str, argument: Argument) -> str:
+    """Source code for the value of the entry point's parameter `name`."""
     if not argument.ndim:
         return name if argument.constant is None else str(argument.constant)
     dimensions = f"carray(pointer({name}[{_DIMENSIONS}]), {argument.ndim}, np.int64)"
@@ -33,35 +53,32 @@ def _unpacked(name: str, argument: Argument) -> str:
     return f"carray(pointer({name}[{_DATA}]), ({shape}), np.{argument.dtype})"
 
 
-def _entry_point(function: Callable[..., Any], signature: tuple[Argument, ...]) -> Callable[..., float]:
+def _entry_point(function: Callable[..., Any], signature: Signature) -> Callable[..., float]:
     """A function of C scalars and numpy's array objects that calls `function`."""
     names = [f"a{index}" for index in range(len(signature))]
-    arguments = map(_unpacked, names, signature)
-    suffix = "" if function.__annotations__["return"] else "; return 0.0"
-    call = f"{'' if suffix else 'return '}body({', '.join(arguments)}){suffix}"
-    scope: dict[str, Any] = {"np": np, "carray": numba.carray, "pointer": _pointer}
-    scope["body"] = numba.njit(function, forceinline=True, **_FLAGS)
-    exec(f"def entry({', '.join(names)}): {call}", scope)
+    call = f"body({', '.join(map(_unpacked, names, signature))})"
+    statements = f"return {call}" if function.__annotations__["return"] else f"{call}; return 0.0"
+    body = numba.njit(function, _nrt=False, **FLAGS)  # Without numba's runtime, it calls nothing but libm.
+    scope: dict[str, Any] = {"np": np, "carray": numba.carray, "pointer": _pointer, "body": body}
+    exec(f"def entry({', '.join(names)}): {statements}", scope)
     return scope["entry"]
 
 
-def compile_kernel(function: Callable[..., Any], signature: tuple[Argument, ...], machine: Any, name: str) -> bytes:
-    """An object file for `machine` that exports the kernel as `name`."""
-    while HELPERS:
-        register_jitable(forceinline=True, **_FLAGS)(HELPERS.pop())
+def compile_kernel(function: Callable[..., Any], signature: Signature, name: str) -> bytes:
+    """An object file for the CPU at hand that exports the kernel as `name`."""
+    _check_array_layout()
     words = numba.types.CPointer(numba.types.int64)
     types = [words if argument.ndim else getattr(numba.types, argument.dtype) for argument in signature]
-    compiled = numba.cfunc(numba.types.float64(*types))(_entry_point(function, signature))
+    with numba_ready():
+        compiled = numba.cfunc(numba.types.float64(*types))(_entry_point(function, signature))
     module = llvm.parse_assembly(compiled.inspect_llvm())
     module.get_function(compiled.native_name).name = name
     for symbol in [*module.functions, *module.global_variables]:
         if symbol.name != name and not symbol.is_declaration:
             symbol.linkage = "internal"
     # With everything inlined, LLVM sees that nothing fails, and drops numba's error reporting.
+    machine = host.target_machine()
     passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=3))
     passes.getModulePassManager().run(module, passes)
-    for symbol in module.functions:
-        # A call into numba or Python would crash a process that has not imported numba.
-        if symbol.is_declaration and symbol.name.startswith(("numba", "NRT", "Py")):
-            raise TypeError(f"kernel {function.__name__} can raise or allocate: it calls {symbol.name}")
+    _check_self_contained(module)
     return machine.emit_object(module)

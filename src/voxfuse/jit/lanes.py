@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from voxfuse.jit import helper
+from voxfuse.jit.declarations import helper
 
 LANES = 16
 Lanes = Any

@@ -9,12 +9,11 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from voxfuse.jit import lanes
-from voxfuse.jit.cache import host_cpu
+from voxfuse.jit import host, lanes
 from voxfuse.jit.lanes import LANES
 
 _FAST = ("contract", "reassoc", "nsz")
-_WIDE = 4 * LANES if "+avx512f" in host_cpu()[1].split(",") else LANES
+_WIDE = 4 * LANES if "+avx512f" in host.cpu()[1].split(",") else LANES
 
 
 class LanesType(types.Type):  # type: ignore[misc]

@@ -7,7 +7,7 @@ work that follows.
 from collections.abc import Callable
 from typing import Any
 
-from voxfuse.jit import helper
+from voxfuse.jit.declarations import helper
 from voxfuse.jit.lanes import Lanes
 
 TILE_ROWS = 6  # Their wide lanes fill three quarters of the registers, on AVX-512, AVX2 and NEON alike.

@@ -25,6 +25,12 @@ def _winner(best: Lanes, indices: Lanes) -> int:
 
 @kernel
 def _gather(gram: Matrix, members: Vector, block: Matrix) -> None:
+    """Copy the rows and columns of `gram` that `members` lists into `block`.
+
+    gram: (examples, examples)
+    members: (size,)
+    block: (size, size or more)
+    """
     for i in range(len(members)):
         source, target = gram[members[i]], block[i]
         for j in range(len(members)):
@@ -33,7 +39,12 @@ def _gather(gram: Matrix, members: Vector, block: Matrix) -> None:
 
 @kernel
 def _smo(gram: Matrix, state: Matrix, lane_index: Vector) -> float:
-    """Improve β in place. Returns the bias, or NaN if the steps run out."""
+    """Improve β in place. Returns the bias, or NaN if the steps run out.
+
+    gram: (size, size rounded up to 16)
+    state: (7, size rounded up to 16), with the rows that the first lines below name
+    lane_index: (16,), the numbers 0 to 15
+    """
     beta, low, high, gradient = state[0], state[1], state[2], state[3]
     diagonal, no_rise, no_fall = state[4], state[5], state[6]
     i = j = 0

@@ -38,7 +38,12 @@ class Target(NamedTuple):
 
 @kernel
 def _add_weighted_rows(vectors: Matrix, models: Vector, rows: Vector, weights: Vector, sums: Matrix) -> None:
-    """A sparse matrix product: few of a background's vectors support any one model."""
+    """A sparse matrix product: few of a background's vectors support any one model.
+
+    vectors: (background, dim)
+    models, rows, weights: (entries,); each adds a weighted row of `vectors` to a row of `sums`
+    sums: (models, dim)
+    """
     for start in range(0, vectors.shape[1], _COLUMNS):
         for n in range(len(rows)):
             source, target = vectors[rows[n], start : start + _COLUMNS], sums[models[n], start:]

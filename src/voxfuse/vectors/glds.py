@@ -23,6 +23,12 @@ def num_terms(dim: int, degree: int) -> int:
 
 @kernel
 def _sum_monomials(frames: Matrix, tracks: Matrix, pair: Vector, sums: Vector, block: Constant) -> None:
+    """Add each monomial of every frame to `sums`.
+
+    frames: (frames, dim)
+    tracks, pair: (dim + 1, block) and (block,), scratch
+    sums: (terms,); their number sets the degree
+    """
     for first in range(0, len(frames), block):
         count = min(block, len(frames) - first)
         for t in range(block):

@@ -21,7 +21,11 @@ def statistics(ubm: Aligner, frames: Matrix) -> Vector:
 
 @kernel
 def _copy_triangle(square: Matrix, packed: Array, to_square: bool) -> None:
-    """Between the lower triangle of `square` and its rows laid end to end."""
+    """Copy between the lower triangle of `square` and its rows laid end to end.
+
+    square: (rank, rank)
+    packed: (rank·(rank + 1) / 2,)
+    """
     position = 0
     for i in range(len(square)):
         row, part = square[i], packed[position:]

@@ -12,6 +12,11 @@ from voxfuse.jit import kernel
 
 @kernel
 def _derivatives(sums: Matrix, means: Matrix, precisions: Matrix, scale: float, output: Matrix) -> None:
+    """Fill `output` with the derivatives of the log-likelihood by the means, times `scale`.
+
+    sums: (components, dim + 1 or more), the first-order statistics and then the counts
+    means, precisions, output: (components, dim)
+    """
     dim, factor = means.shape[1], np.float32(scale)
     for j in range(len(means)):
         count = sums[j, dim]
