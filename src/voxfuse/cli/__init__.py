@@ -7,10 +7,10 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
-from voxfuse.cli.arguments import HelpWanted, UsageError, help_text, parse
 from voxfuse.cli.meter import progress
 
 from voxfuse.errors import InputError
+from voxfuse.io.arguments import HelpWanted, UsageError, help_text, parse
 from voxfuse.io.messages import log, warn
 
 __all__ = ["log", "progress", "run", "warn"]

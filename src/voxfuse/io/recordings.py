@@ -33,6 +33,30 @@ class Recording(NamedTuple):
     file: str  # The scp's entry, if that is a mono file and the samples are all of it; or else empty.
 
 
+def require_rate(rate: int, needed: int) -> None:
+    if rate < needed:
+        raise InputError(f"its rate is {rate} Hz, below the {needed} Hz of --sample-frequency")
+
+
+def cut_recording(key: str, audio: Matrix, rate: int, segment: Segment, location: str) -> Recording:
+    """A segment of `audio`, shape (samples, channels), which an scp lists at `location`."""
+    side = take_side(audio, segment.side)
+    start, end = segment.span(len(audio) / rate)
+    samples = side[round(start * rate) : round(end * rate)]
+    is_whole_file = samples.size == audio.size and not is_pipe(location) and location != "-"
+    return Recording(key, samples, rate, location if is_whole_file else "")
+
+
+def read_recordings(locations: dict[str, str], segments: dict[str, Segment]) -> Iterator[Recording]:
+    """Each segment, from one decoding of each recording. The first that is bad is an error."""
+    for name, keys in invert({key: segment.recording for key, segment in segments.items()}).items():
+        with located(f"{name} ({locations[name]})"):
+            audio, rate = read_audio(locations[name])
+            cut = [cut_recording(key, audio, rate, segments[key], locations[name]) for key in keys]
+        del audio
+        yield from cut
+
+
 class Recordings:
     """Yields (key, samples) at `rate`. A bad recording is named and passed over; `check` then fails the tool."""
 
@@ -72,13 +96,12 @@ class Recordings:
             self.bad += keys
             log(f"{place}: {error}", level="WARNING" if self._skip else "ERROR")
 
-    def _cut(self, audio: Matrix, rate: int, segment: Segment) -> Vector:
-        samples = take_side(audio, segment.side if segment.side >= 0 else self._channel)
-        start, end = segment.span(len(audio) / rate)
-        if rate < self._rate:
-            raise InputError(f"its rate is {rate} Hz, below the {self._rate} Hz of --sample-frequency")
-        self.seconds += end - start
-        return samples[round(start * rate) : round(end * rate)]
+    def _cut(self, key: str, audio: Matrix, rate: int, segment: Segment, location: str) -> Recording:
+        segment = segment if segment.side >= 0 else segment._replace(side=self._channel)
+        recording = cut_recording(key, audio, rate, segment, "" if self._script is None else location)
+        require_rate(rate, self._rate)
+        self.seconds += len(recording.samples) / rate
+        return recording
 
     def __iter__(self) -> Iterator[tuple[str, Vector]]:
         return ((key, resample(samples, rate, self._rate)) for key, samples, rate, _ in self.at_their_own_rates())
@@ -95,10 +118,7 @@ class Recordings:
                 audio, rate = read()
                 for key, segment in wanted.items():
                     with self._blame([key], f"{key} ({location})"):
-                        samples = self._cut(audio, rate, segment)
-                        is_file = self._script is not None and not is_pipe(location) and location != "-"
-                        yield Recording(key, samples, rate, location if is_file and samples.size == audio.size else "")
-                        del samples
+                        yield self._cut(key, audio, rate, segment, location)
                 del audio  # Before the next one is decoded.
 
     @property

@@ -49,7 +49,7 @@ class _Source:
     """What the two kinds of reader share: scp entries, the origin, and the checks on each object."""
 
     def __init__(self, rspecifier: str, kind: Kind | None, uniform: bool = True, dtype: type = np.float32) -> None:
-        """With `uniform`, every entry that is not empty has the same number of columns. A `kind` of None takes either."""
+        """A `kind` of None takes either. With `uniform`, all entries that are not empty have one width."""
         self._specifier = parse_rspecifier(rspecifier)
         self.name = self._specifier.name
         self._kind, self._uniform, self._dtype = kind, uniform, dtype
@@ -214,6 +214,9 @@ class InMemory(dict[str, Array]):
     def __init__(self, name: str, entries: Entries = ()) -> None:
         super().__init__(entries)
         self.name, self.origin = name, Origin()
+
+    def __missing__(self, key: str) -> Array:
+        raise InputError(f"{key} is not in {self.name}")
 
 
 Keyed = Lookup | InMemory

@@ -15,6 +15,13 @@ from voxfuse.io.specifiers import parse_wspecifier
 from voxfuse.io.streams import is_plain_file, open_output
 
 
+def as_stored(key: str, array: Array) -> Array:
+    """An entry as an archive holds it."""
+    if not all_finite(array := converted(array, np.float32)):
+        raise InputError(f"{key}: the result holds NaN or infinity; the input's values are too large")
+    return array
+
+
 class TableWriter:
     def __init__(self, stream: BinaryIO, text: bool) -> None:
         self._stream, self._text = stream, text
@@ -34,8 +41,7 @@ class TableWriter:
         self.places[key] = self._position
 
     def __setitem__(self, key: str, array: Array) -> None:
-        if not all_finite(array := converted(array, np.float32)):
-            raise InputError(f"{key}: the result holds NaN or infinity; the input's values are too large")
+        array = as_stored(key, array)
         self._write_key(key)
         self._position += write_object(self._stream, array, self._text)
         self.empty += not array.size

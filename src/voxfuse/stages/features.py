@@ -3,18 +3,21 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from voxfuse.cli.arguments import borrowed_option
-
 import numpy as np
 
 from voxfuse.arrays import Matrix, Vector, seeded_by
 from voxfuse.errors import InputError, located
 from voxfuse.frontend.framing import Extractor, FrameOptions, FrameShift
 from voxfuse.frontend.process import ProcessOptions, process
+from voxfuse.frontend.vad import VadOptions, detect_speech, select_within
+from voxfuse.io.arguments import borrowed_option
 from voxfuse.io.tables import Keyed
 from voxfuse.options import NON_NEGATIVE
 from voxfuse.stages.speakers import Groups
 
+LinkUnchanged = Annotated[bool, "If a file needs no change, list it in the scp instead of copying it"]
+Network = Annotated[str, "Weights from local/train_speech_network.py, instead of the package's"]
+Speech = Annotated[str, "Rspecifier of what is speech at all: a 0 or 1 for each 10 ms, as from find-speech"]
 Vad = Annotated[str, "Rspecifier of speech decisions; without it every frame is kept"]
 
 
@@ -22,6 +25,15 @@ def cepstra_of(extractor: Extractor, key: str, samples: Vector) -> Matrix:
     if dither := extractor.options.dither:
         samples = samples + dither * seeded_by(key).standard_normal(len(samples), "f")
     return extractor(samples)
+
+
+def select_frames(key: str, cepstra: Matrix, speech: Keyed | None, frame_shift: float, options: VadOptions) -> Vector:
+    log_energy = cepstra[:, :1].ravel()
+    if speech is None:
+        return detect_speech(log_energy, options)
+    decisions = speech[key]
+    with located(key):
+        return select_within(decisions, log_energy, frame_shift, options)
 
 
 def speech_frames(key: str, cepstra: Matrix, decisions: Keyed | None, options: ProcessOptions) -> Matrix:

@@ -16,6 +16,10 @@ AllowSilent = Annotated[bool, "Write a model with no speech as an empty entry, w
 Groups = dict[str, list[str]]  # Each model's recordings.
 
 
+class NoSpeech(InputError):
+    """A model's recordings have none."""
+
+
 def recordings_by_model(spk2utt: str, table: Lookup) -> Groups:
     if not spk2utt:
         return {key: [key] for key in table}
@@ -64,5 +68,5 @@ def speech_of(table: Keyed, model: str, keys: list[str], allow_silent: bool = Fa
 
 def report_silent(model: str, allowed: bool) -> None:
     if not allowed:
-        raise InputError(f"model {model}: it has no speech to enrol on")
+        raise NoSpeech(f"model {model}: it has no speech to enrol on")
     warn(f"model {model} has no speech, and stays empty")

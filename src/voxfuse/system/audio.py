@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -45,8 +46,14 @@ def _on_our_scale(samples: Array) -> Array:
     return samples.astype(np.float32) * FULL_SCALE
 
 
-def is_array(sound: object) -> bool:
+def _is_array(sound: object) -> bool:
     return isinstance(sound, tuple) and len(sound) == 2 and not isinstance(sound[1], str | os.PathLike | tuple)
+
+
+def as_sounds(given: Any) -> list[Sound]:
+    """One sound, or several."""
+    is_one = isinstance(given, str | os.PathLike | np.ndarray) or _is_array(given) or not isinstance(given, Iterable)
+    return [given] if is_one else list(given)
 
 
 def read_sound(sound: Sound, channel: int) -> Recording:
@@ -54,7 +61,7 @@ def read_sound(sound: Sound, channel: int) -> Recording:
     if isinstance(sound, str | os.PathLike):
         data = data_from_files([os.fspath(sound)], channel)
         return next(recordings_of(data, data.utt2spk))
-    if not is_array(sound):
+    if not _is_array(sound):
         raise InputError(f"expected a file's name or (samples, rate), got {type(sound).__name__}")
     samples, rate = sound
     if not isinstance(rate, int | float | np.number) or not 0 < rate <= MAX_RATE or rate % 1:

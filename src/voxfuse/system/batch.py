@@ -1,5 +1,6 @@
 """What the steps of a trained system read and write, in memory, in place of a recipe's files."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
@@ -16,11 +17,11 @@ _Value = TypeVar("_Value")
 
 
 class Audio(dict[str, Recording]):
-    pass
+    """By key. It is a class of its own so that a step can check what it was given."""
 
 
 class Seconds(dict[str, float]):
-    pass
+    """Of speech, in each recording or model."""
 
 
 class Scores(NamedTuple):
@@ -73,11 +74,16 @@ class Batch:
             return {key: [key] for key in table}
         return {name: speaker.recordings for name, speaker in self.speakers.items()}
 
-    def people(self) -> dict[str, str]:
-        return {name: speaker.person for name, speaker in self.speakers.items()}
+    def _speaker(self, model: str) -> Speaker:
+        if model not in self.speakers:
+            raise InputError(f"a step takes {model} for a model, and it is a recording; give it --spk2utt")
+        return self.speakers[model]
+
+    def people(self, models: Iterable[str]) -> dict[str, str]:
+        return {name: self._speaker(name).person for name in models}
 
     def genders(self, spk2gender: str, models: list[str]) -> list[str]:
-        return [self.speakers[name].gender if spk2gender else "" for name in models]
+        return [self._speaker(name).gender if spk2gender else "" for name in models]
 
     def has(self, word: str) -> bool:
         return _name(word) in self.values

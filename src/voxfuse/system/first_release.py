@@ -71,7 +71,8 @@ class _Recipe:
                 f"--speech={speech}/speech.scp --tolerance=1 {feats}/raw.scp {feats}/vad.scp"
             )
             self._step(
-                f"process-feats --config=conf/{name}_process.conf --vad={feats}/vad.scp {feats}/raw.scp {feats}/feats.scp"
+                f"process-feats --config=conf/{name}_process.conf --vad={feats}/vad.scp "
+                f"{feats}/raw.scp {feats}/feats.scp"
             )
 
     def _measure_speech(self, name: str) -> None:
@@ -156,7 +157,8 @@ class _Recipe:
         models = f"ark:models/eval_enroll/{name}"
         for feats in known, questioned:
             self._step(
-                f"make-supervectors --config=conf/supervector.conf model/{name}/ubm.mdl {feats}/feats.scp {feats}/vectors.scp"
+                f"make-supervectors --config=conf/supervector.conf model/{name}/ubm.mdl "
+                f"{feats}/feats.scp {feats}/vectors.scp"
             )
         project = f"project-vectors --mean=model/{name}/mean.vec --nap=model/{name}/nap.mat --length-norm"
         self._step(f"{project} --spk2utt=data/eval_enroll/spk2utt {known}/vectors.scp {models}.ark")
@@ -246,11 +248,10 @@ class OldSystem:
         recipe = _Recipe(self._exp, self._calibrated)
         final = _SYSTEMS[self._system](recipe)
         manifest = Trace(self._exp, recipe.commands.get).manifest(final)
-        rates = [float(step.options.get("sample-frequency", 0)) for step in manifest.steps]
         return replace(
             manifest,
             files=dict.fromkeys(manifest.files, identity_hash(self._identity)),
-            wide_band=max(rates) >= WIDE_RATE,
+            wide_band=manifest.sample_rate >= WIDE_RATE,
             written_by=RELEASE,
         )
 

@@ -1,7 +1,6 @@
 """Opening a trained system's folder, which is only ever read."""
 
 import os
-import shlex
 from collections.abc import Callable
 from typing import Annotated, NamedTuple
 
@@ -18,6 +17,7 @@ class Stored(NamedTuple):
     manifest: Manifest
     files: Watched
     check_files: Callable[[], None]
+    is_first_release: bool = False
 
 
 def paths_in(folder: str, manifest: Manifest) -> dict[str, str]:
@@ -34,8 +34,8 @@ def _open_current(folder: str) -> Stored:
         for name, path in paths.items():
             if sha256(path) != manifest.files[name]:
                 raise files.changed(path)
-        if not {probe.KNOWN, probe.QUESTIONED} <= paths.keys():
-            raise InputError(f"{folder}/{FILE} lists no probe")
+        if manifest.probe_scores and not {probe.KNOWN, probe.QUESTIONED} <= paths.keys():
+            raise InputError(f"{folder}/{FILE} lacks the files of its probe")
 
     return Stored(manifest, files, check_files)
 
@@ -56,7 +56,7 @@ def _open_first_release(folder: str) -> Stored:
     except InputError:
         check_files()  # That is the likelier cause.
         raise
-    return Stored(manifest, files, check_files)
+    return Stored(manifest, files, check_files, is_first_release=True)
 
 
 def open_stored(folder: str) -> Stored:
@@ -73,12 +73,13 @@ def open_stored(folder: str) -> Stored:
 
 
 def load_system(folder: str, run_own_stages: bool) -> System:
-    manifest, files, check_files = open_stored(folder)
-    own = dict.fromkeys(ascii(shlex.join(step.command()))[1:-1] for step in manifest.steps if step.own)
+    manifest, files, check_files, _ = open_stored(folder)
+    own = [step.command() for step in manifest.steps if step.own]
     if own and not run_own_stages:
+        commands = "".join(f"\n  {' '.join(command)!a}" for command in own)  # Escaped, so that nothing is hidden.
         raise InputError(
-            "\n  ".join([f"{folder} has stages of its own, which are programs:", *own])
-            + "\nIf you trust whoever trained it, give --run-own-stages true (in Python, run_own_stages=True)"
+            f"{folder} has stages of its own, which are programs. If you trust whoever trained it, give "
+            f"--run-own-stages true (in Python, run_own_stages=True). They are:{commands}"
         )
     memo = files.memo(manifest)
     checked_before = memo.passed
@@ -88,7 +89,7 @@ def load_system(folder: str, run_own_stages: bool) -> System:
     with located(os.path.join(folder, FILE)):
         system = System(folder, manifest, paths)
     # An own stage may call on programs that have changed since.
-    if probe.KNOWN in paths and (own or not checked_before):
+    if manifest.probe_scores and (own or not checked_before):
         probe.check_probe(system, paths)
     if not checked_before:
         memo.remember()

@@ -15,6 +15,7 @@ from voxfuse.io.streams import open_input
 
 FILE = "manifest.json"
 FORMAT = 1
+COPIED = "copied/"  # The folder for files that lay outside the experiment, such as a script of the user's.
 
 KNOWN_AUDIO = "data/enroll/wav.scp"
 QUESTIONED_AUDIO = "data/test/wav.scp"
@@ -24,6 +25,7 @@ INPUTS = (KNOWN_AUDIO, QUESTIONED_AUDIO, TRIALS, *MODEL_LISTS)
 MODEL_SECONDS, TEST_SECONDS = "seconds/enroll", "seconds/test"
 
 Value = bool | int | float | str
+_LOWEST_RATE = 8000
 _Kind = TypeVar("_Kind")
 _WORD = re.compile(r"(--[\w-]+=)?((?:ark|scp)[\w,]*:)?(.*)", re.DOTALL)
 _NAME_PART = re.compile(r"\w([^/|:,\x00-\x1f]*[^/|:,\s\x00-\x1f])?")
@@ -100,6 +102,11 @@ class Manifest:
     @property
     def calibrated(self) -> bool:
         return bool(self.calibrated_seconds)
+
+    @property
+    def sample_rate(self) -> int:
+        """The highest that a front end works at."""
+        return round(max(float(step.options.get("sample-frequency", _LOWEST_RATE)) for step in self.steps))
 
     def check(self) -> None:
         made = set(INPUTS)

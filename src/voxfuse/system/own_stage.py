@@ -31,7 +31,7 @@ def _write_list(batch: Batch, name: str, path: str) -> None:
     lists = {
         "spk2utt": {model: " ".join(speaker.recordings) for model, speaker in speakers},
         "utt2spk": {key: model for model, speaker in speakers for key in speaker.recordings},
-        "model2spk": batch.people(),
+        "model2spk": batch.people(batch.speakers),
         "spk2gender": {model: speaker.gender for model, speaker in speakers},
     }
     write_map(path, lists[os.path.basename(name)])

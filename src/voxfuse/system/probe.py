@@ -1,4 +1,4 @@
-"""A short trial of synthetic voices whose score the manifest holds. It shows whether a system still behaves as it did."""
+"""A short trial of a synthetic voice. Its score in the manifest shows whether a system still behaves as it did."""
 
 import math
 import os

@@ -59,10 +59,8 @@ class Program:
     def steps_of(self, *phases: Phase) -> list[Step]:
         return [step for phase in phases for step in self._steps_of[phase]]
 
-    def handed_over(self, makers: list[Phase], reader: Phase) -> list[str]:
-        """The names of what the steps of some phases make for those of a later one."""
-        read = {name for step in self._steps_of[reader] for name in step.names}
-        return [name for step in self.steps_of(*makers) for name in step.outputs if name in read]
+    def read_by(self, phase: Phase) -> set[str]:
+        return {name for step in self._steps_of[phase] for name in step.names}
 
     def run(self, phases: list[Phase], batch: Batch, keep: Collection[str]) -> None:
         """Add to the batch's values. Those that are not in `keep` are dropped after their last use."""

@@ -6,10 +6,9 @@ from collections import Counter
 
 from voxfuse.errors import InputError, located
 from voxfuse.io.arguments import read_config
-from voxfuse.system import first_release
 from voxfuse.system.integrity import sha256
 from voxfuse.system.loading import open_stored
-from voxfuse.system.manifest import Manifest, Step, Value, Word
+from voxfuse.system.manifest import COPIED, Manifest, Step, Value, Word
 from voxfuse.system.resolving import file_options, with_defaults
 from voxfuse.system.tracing import Trace, commands_of
 
@@ -68,13 +67,13 @@ def _require_same(
 
 
 def _own_hashes(manifest: Manifest) -> dict[str, str]:
-    return {name: digest for name, digest in manifest.files.items() if name.startswith("own/")}
+    return {name: digest for name, digest in manifest.files.items() if name.startswith(COPIED)}
 
 
 def check_fusion_source(source: str, exp: str, raw_scores: list[str]) -> None:
     """Refuse unless the system in `source` is calibrated, and made its raw scores as the run in `exp` has."""
     source, exp = os.path.abspath(source), os.path.abspath(exp)
-    manifest, _, check_files = open_stored(source)
+    manifest, _, check_files, is_first_release = open_stored(source)
     with located(source):
         if not manifest.calibrated:
             raise InputError("it is not a calibrated run")
@@ -84,15 +83,14 @@ def check_fusion_source(source: str, exp: str, raw_scores: list[str]) -> None:
         with located("this run cannot be compared with it"):
             for path in f"{exp}/seconds/eval_enroll", f"{exp}/seconds/eval_test", *raw_scores:
                 trace.follow(os.path.relpath(path, exp))
-        is_old = manifest.written_by == first_release.RELEASE and not manifest.probe_scores
-        ignored = _FIRST_RELEASE_OPTIONS if is_old else set()
-        our_hashes = {name: sha256(path) for name, path in trace.paths.items() if name.startswith("own/")}
+        ignored = _FIRST_RELEASE_OPTIONS if is_first_release else set()
+        our_hashes = {name: sha256(path) for name, path in trace.paths.items() if name.startswith(COPIED)}
         ours, theirs = _stages(trace.steps, our_hashes, ignored), _stages(their_steps, _own_hashes(manifest), ignored)
         for output in ours.keys() & theirs.keys():
             _require_same(output, ours[output], theirs[output])
         _require_same("its stages", _tools(ours), _tools(theirs))
         for name, settings in training_settings(exp).items():
-            theirs_too = _settings_in(os.path.join(source, name)) if is_old else manifest.settings.get(name)
+            theirs_too = _settings_in(os.path.join(source, name)) if is_first_release else manifest.settings.get(name)
             if theirs_too is not None:
                 _require_same(name, settings, theirs_too)
 

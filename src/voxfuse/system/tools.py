@@ -183,7 +183,7 @@ def _agmm_train(
         frames = batch.table(feats)
         groups = batch.groups(lists.utt2spk, frames)
         enrolment = discriminative.Enrolment(
-            aligner, batch.table(models), frames, frames.origin, groups, batch.people(), list(groups)
+            aligner, batch.table(models), frames, frames.origin, groups, batch.people(groups), list(groups)
         )
         batch.put_table(agmms, ((name, trainer.train(enrolment, name)) for name in groups))
 
@@ -243,7 +243,8 @@ def _svm_train(
 
     def run(batch: Batch) -> None:
         table = batch.table(targets)
-        trained = trainer.train(table, batch.groups(spk2utt, table).items(), batch.people(), allow_silent)
+        groups = batch.groups(spk2utt, table)
+        trained = trainer.train(table, groups.items(), batch.people(groups), allow_silent)
         batch.put_table(models, ((name, model) for name, model, _ in trained))
 
     return run

@@ -8,7 +8,7 @@ from dataclasses import replace
 from voxfuse.errors import InputError
 from voxfuse.io.text import read_genders
 from voxfuse.stages.durations import read_seconds
-from voxfuse.system.manifest import INPUTS, Manifest, Step, Word
+from voxfuse.system.manifest import COPIED, INPUTS, TRIALS, Manifest, Step, Word
 from voxfuse.system.resolving import renamed, resolve
 from voxfuse.system.tools import TOOLS
 
@@ -64,9 +64,9 @@ class Trace:
         """The name of a command's input."""
         relative = self._relative(path)
         if relative is None:
-            name = f"own/{os.path.basename(path)}"
-            while self.paths.setdefault(name, path) != path:
-                name = f"own/other/{name.removeprefix('own/')}"
+            name = COPIED + os.path.basename(path)
+            while self.paths.setdefault(name, path) != path:  # Two files of one name.
+                name = f"{COPIED}other/{name.removeprefix(COPIED)}"
             return name
         name = general_name(relative)
         if name in INPUTS or name in self._made:
@@ -118,7 +118,7 @@ class Trace:
         self._made.update(step.outputs)
 
     def _genders(self) -> list[str]:
-        if scored := {step.gender for step in self.steps if step.gender and "data/test/trials" in step.names}:
+        if scored := {step.gender for step in self.steps if step.gender and TRIALS in step.names}:
             return sorted(scored)
         if any("data/enroll/spk2gender" in step.names for step in self.steps):
             return sorted(set(read_genders(f"{self._exp}/data/eval_enroll/spk2gender").values()))

@@ -6,13 +6,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 import numpy as np
 
 from voxfuse.errors import InputError, located, require_keys
-from voxfuse.frontend.band import is_narrow
 from voxfuse.io.recordings import Recording
 from voxfuse.io.tables import InMemory
 from voxfuse.io.text import parse_gender
 from voxfuse.io.trials import Trials
 from voxfuse.system import manifest as names
-from voxfuse.system.audio import Sound, in_batches, is_array, read_sound
+from voxfuse.system.audio import Sound, as_sounds, in_batches, read_sound
+from voxfuse.system.band import TOO_NARROW, BandCheck
 from voxfuse.system.batch import Batch, Scores, Seconds, Speaker
 from voxfuse.system.enrolment import Basis, Enrolment, Model, read_enrolment
 from voxfuse.system.integrity import Watched
@@ -22,8 +22,6 @@ from voxfuse.system.verdicts import Results, Verdict, verdicts
 
 _ENROLLING = [Phase.KNOWN_RECORDING, Phase.MODEL]
 _VERIFYING = [Phase.QUESTIONED_RECORDING, Phase.TRIAL]
-_NARROW = "has only the telephone band, and this system was trained on wide-band speech"
-_NARROW_REMEDY = "train one with --sample-frequency 8000"
 
 
 class System:
@@ -36,15 +34,14 @@ class System:
         steps = self.program.steps_of(*_ENROLLING)
         used = {name for step in steps for name in step.names}
         self.basis = Basis(steps, {name: digest for name, digest in manifest.files.items() if name in used})
-        handed_over = self.program.handed_over(_ENROLLING, Phase.TRIAL)
-        self._model_tables = [name for name in handed_over if name != names.MODEL_SECONDS]
+        scored_with = self.program.read_by(Phase.TRIAL) - {names.MODEL_SECONDS}
+        self._model_tables = [step.output for step in steps if step.output in scored_with]
 
     def enroll(
         self, recordings: Sound | Sequence[Sound], *, gender: str | None = None, name: str = "known", channel: int = -1
     ) -> Model:
         """One speaker's model, from files or from (samples, rate) pairs."""
-        is_single = isinstance(recordings, str | os.PathLike) or is_array(recordings)
-        sounds: list[Sound] = [recordings] if is_single else list(recordings)  # type: ignore[list-item, arg-type]
+        sounds = as_sounds(recordings)
         if not sounds:
             raise InputError("there are no recordings to enrol on")
         name = "_".join(name.split())
@@ -93,23 +90,20 @@ class System:
             raise InputError(f"this system was built for gender {known[0]} only, not {gender}")
         return gender or known[0]
 
-    def _is_too_narrow(self, recording: Recording) -> bool:
-        return self.manifest.wide_band and is_narrow(recording.samples, recording.rate)
-
     def enroll_speakers(
         self, speakers: dict[str, Speaker], recordings: Iterable[Recording], check_band: bool = True
     ) -> Enrolment:
         """What the models need of all these recordings is held in memory, so give it a few speakers at a time."""
         self._files.require_unchanged()
-        needed = [*self.program.handed_over([Phase.KNOWN_RECORDING], Phase.MODEL), *self._model_tables]
+        band = BandCheck(self.manifest.wide_band, self.program.steps_of(Phase.KNOWN_RECORDING))
+        needed = self.program.read_by(Phase.MODEL) | set(self._model_tables)
         pooled = Batch({}, speakers)
         for audio in in_batches(recordings):
-            for recording in audio.values():
-                if check_band and self._is_too_narrow(recording):
-                    raise InputError(f"{recording.file or recording.key} {_NARROW}; {_NARROW_REMEDY}")
-            batch = Batch({names.KNOWN_AUDIO: audio}, speakers)
-            self.program.run([Phase.KNOWN_RECORDING], batch, keep=needed)
-            for name in set(needed) & set(batch.values):
+            batch = Batch({names.KNOWN_AUDIO: band.at_usable_rates(audio)}, speakers)
+            self.program.run([Phase.KNOWN_RECORDING], batch, keep=[*needed, *band.needs])
+            if check_band and (narrow := band.narrow(audio, batch)):
+                raise InputError(f"{narrow[0].file or narrow[0].key} {TOO_NARROW}")
+            for name in needed & batch.values.keys():
                 pooled.values.setdefault(name, batch.values[name]).update(batch.values[name])
         self.program.run([Phase.MODEL], pooled, keep=[*self._model_tables, names.MODEL_SECONDS])
         tables = {name: pooled.get(name, InMemory) for name in self._model_tables if pooled.has(name)}
@@ -123,20 +117,21 @@ class System:
         keep: Collection[str] = (),
         on_batch: Callable[[Batch], None] | None = None,
     ) -> Results:
-        """Score the trials of these recordings. `on_batch` sees each batch when it is done, with the values in `keep`."""
+        """Score the trials of these recordings. `on_batch` sees each finished batch, with the values in `keep`."""
         self._files.require_unchanged()
         if enrolment.basis != self.basis:
             raise InputError(f"the model was enrolled with another system than {self.folder}; enrol it again")
         results = Results(trials, np.empty(len(trials)), {}, {})
         rows_of = trials.tests.rows_by_name()
         enrolled = {**enrolment.tables, names.MODEL_SECONDS: Seconds(enrolment.seconds)}
+        band = BandCheck(self.manifest.wide_band, self.program.steps_of(Phase.QUESTIONED_RECORDING))
         for audio in in_batches(recordings):
-            for key, recording in audio.items():
-                if self._is_too_narrow(recording):
-                    results.withheld[key] = f"the recording {_NARROW}; {_NARROW_REMEDY}"
             rows = np.concatenate([rows_of[key] for key in audio])
-            batch = Batch({names.QUESTIONED_AUDIO: audio, **enrolled}, enrolment.speakers, trials.where(rows))
-            self.program.run(_VERIFYING, batch, keep=[names.TEST_SECONDS, *keep])
+            inputs = {names.QUESTIONED_AUDIO: band.at_usable_rates(audio), **enrolled}
+            batch = Batch(inputs, enrolment.speakers, trials.where(rows))
+            self.program.run(_VERIFYING, batch, keep=[names.TEST_SECONDS, *band.needs, *keep])
+            for recording in band.narrow(audio, batch):
+                results.withheld[recording.key] = f"the recording {TOO_NARROW}"
             scored, values = batch.get(self.program.final, Scores)
             results.scores[rows] = values[scored.find(batch.trials)]
             results.test_seconds.update(batch.get(names.TEST_SECONDS, Seconds))

@@ -15,20 +15,23 @@ from voxfuse import __version__
 from voxfuse.errors import InputError
 from voxfuse.frontend.band import WIDE_RATE
 from voxfuse.io.datadir import DataDir
+from voxfuse.io.messages import warn
+from voxfuse.io.speech_network import SHIPPED
 from voxfuse.io.text import read_genders, read_keys, read_map, write_lines
 from voxfuse.io.trials import read_scores
+from voxfuse.stages.speakers import NoSpeech
 from voxfuse.system import first_release, probe
 from voxfuse.system.audio import recordings_of
 from voxfuse.system.batch import Speaker
 from voxfuse.system.integrity import Watched, sha256
 from voxfuse.system.loading import paths_in
-from voxfuse.system.manifest import FILE, Manifest, as_versioned, read_manifest
+from voxfuse.system.manifest import COPIED, FILE, Manifest, as_versioned, read_manifest
 from voxfuse.system.settings import training_settings
 from voxfuse.system.tracing import Trace, commands_of
 from voxfuse.system.trained import System
 from voxfuse.workflow.published import publish
 
-_PROBE_RATE = 8000  # At least.
+_NETWORK = COPIED + os.path.basename(SHIPPED)
 
 
 def _sibling_modules(script: Path) -> Iterator[Path]:
@@ -43,7 +46,7 @@ def _sibling_modules(script: Path) -> Iterator[Path]:
 
 
 def _with_sibling_modules(paths: dict[str, str]) -> dict[str, str]:
-    paths, unread = dict(paths), [name for name in paths if name.startswith("own/")]
+    paths, unread = dict(paths), [name for name in paths if name.startswith(COPIED)]
     for name in unread:
         for module in _sibling_modules(Path(paths[name])):
             if (sibling := f"{os.path.dirname(name)}/{module.name}") not in paths:
@@ -52,13 +55,9 @@ def _with_sibling_modules(paths: dict[str, str]) -> dict[str, str]:
     return paths
 
 
-def _highest_rate(manifest: Manifest) -> int:
-    return round(max(float(step.options.get("sample-frequency", _PROBE_RATE)) for step in manifest.steps))
-
-
 def _is_wide_band(exp: str, manifest: Manifest) -> bool:
     band = os.path.join(exp, "model/band")
-    return _highest_rate(manifest) >= WIDE_RATE and os.path.isfile(band) and read_keys(band) == ["wide"]
+    return manifest.sample_rate >= WIDE_RATE and not (os.path.isfile(band) and read_keys(band) == ["narrow"])
 
 
 def _lists(folder: str) -> DataDir:
@@ -89,6 +88,9 @@ def _described(exp: str, final: str) -> tuple[Manifest, dict[str, str]]:
     trace = Trace(exp, commands_of)
     manifest = trace.manifest(final)
     paths = _with_sibling_modules(trace.paths)
+    for step in manifest.steps:
+        if step.options.get("network") == "":  # A later release may ship other weights.
+            step.options["network"], paths[_NETWORK] = _NETWORK, SHIPPED
     manifest = replace(
         manifest,
         files=dict.fromkeys(paths, ""),
@@ -109,24 +111,30 @@ def _is_current(exp: str, manifest: Manifest, paths: dict[str, str]) -> bool:
     files = {name: "" for name in stored.files if not name.startswith("probe/")}
     return (
         replace(stored, files=files, probe_scores={}) == manifest
-        and all(sha256(path) == stored.files[name] for name, path in paths.items() if name.startswith("own/"))
+        and all(sha256(path) == stored.files[name] for name, path in paths.items() if name.startswith(COPIED))
         and Watched(exp, paths_in(exp, stored).values()).memo(stored).passed
     )
 
 
 def _completed(exp: str, final: str, manifest: Manifest, paths: dict[str, str], staging: str) -> Manifest:
-    """With hashes and the probe's scores. The probe and the user's own files are put in `staging`."""
-    probe.write_probe(staging, max(_highest_rate(manifest), _PROBE_RATE))
+    """With hashes and the probe's scores. The probe, and copies of the files from elsewhere, are put in `staging`."""
+    probe.write_probe(staging, manifest.sample_rate)
     paths = paths | {name: os.path.join(staging, name) for name in (probe.KNOWN, probe.QUESTIONED)}
-    for name in [name for name in paths if name.startswith("own/")]:
+    for name in [name for name in paths if name.startswith(COPIED)]:
         Path(staging, name).parent.mkdir(parents=True, exist_ok=True)
         paths[name] = shutil.copy(paths[name], os.path.join(staging, name))
     manifest = replace(manifest, files={name: sha256(path) for name, path in paths.items()})
     system = System(exp, manifest, paths)
     _require_recipes_score(system, exp, final)
-    scores = probe.probe_scores(system, paths)
-    if not all(map(math.isfinite, scores.values())):
-        raise InputError("it finds no speech in the probe, a synthetic voice")
+    try:
+        scores = probe.probe_scores(system, paths)
+    except NoSpeech:
+        scores = {}
+    if not scores or not all(map(math.isfinite, scores.values())):
+        warn(
+            "its speech detector passes over the probe's synthetic voice, so a change in its behaviour would go unseen"
+        )
+        scores = {}
     return replace(manifest, probe_scores=scores)
 
 

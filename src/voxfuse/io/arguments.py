@@ -1,6 +1,7 @@
 """Kaldi's command-line conventions, driven by the signature of a tool's `main`."""
 
 import dataclasses
+import functools
 import inspect
 import math
 import sys
@@ -55,10 +56,12 @@ class _Option(NamedTuple):
         return f"{self.help} ({kind}{f', default = {default}' if default != '' else ''})"
 
 
+@functools.cache
 def _parameters(main: Callable[..., Any], keyword: bool) -> list[inspect.Parameter]:
     return [p for p in inspect.signature(main).parameters.values() if (p.kind is p.KEYWORD_ONLY) == keyword]
 
 
+@functools.cache
 def _options(main: Callable[..., Any]) -> dict[str, _Option]:
     declared: list[tuple[str | None, str, Any, Any]] = []
     for parameter in _parameters(main, keyword=True):
@@ -100,6 +103,11 @@ def _config_settings(path: str) -> Iterator[tuple[str, str, str | None]]:
             yield f"{path}:{number}: --{name}", name, value
 
 
+def read_config(path: str) -> dict[str, str]:
+    """An option file's settings, as text. A bare flag is true."""
+    return {f"--{name}": "true" if value is None else value for _, name, value in _config_settings(path)}
+
+
 def borrowed_option(config: str, name: str, annotated: Any, value: Any) -> Any:
     """What another tool's option file sets `name` to, or else `value`."""
     for place, found, text in _config_settings(config) if config else ():
@@ -134,7 +142,9 @@ def parse(
         if word in ("--help", "-h"):
             raise HelpWanted
         if word == "--" or (wraps_command and not word.startswith("--")):
-            words += [word] * (word != "--") + unread[::-1]
+            if word != "--":
+                words.append(word)
+            words += reversed(unread)
             break
         if not word.startswith("--"):
             words.append(word)
@@ -163,3 +173,17 @@ def parse(
         if parameter.name in groups:
             keywords[parameter.name] = parameter.annotation(**groups[parameter.name])
     return positional, keywords
+
+
+def default_options(main: Callable[..., Any]) -> dict[str, Any]:
+    return {name: option.default for name, option in _options(main).items()}
+
+
+def resolved_options(main: Callable[..., Any], arguments: list[str]) -> tuple[dict[str, Any], list[str]]:
+    """The value that each option takes under a command line and its option files, and the line's other words."""
+    positional, keywords = parse(main, arguments)
+    options = {}
+    for name, option in _options(main).items():
+        values = vars(keywords[option.group]) if option.group else keywords
+        options[name] = values.get(option.field, option.default)
+    return options, [word for each in positional for word in (each if isinstance(each, list) else [each])]
