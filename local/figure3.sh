@@ -4,7 +4,7 @@
 #
 # Usage: local/figure3.sh [options] <data-dir> <speech-dir> <figure-dir>
 background=background  # The set that is the SVM's background
-split=eval  # dev or eval
+split="eval"  # dev or eval
 . "$(dirname "$0")/../steps/lib/step.sh"
 
 all_data=$1 speech=$2 out=$3 data=$3/data lpcc=$3/feats/lpcc svm=$3/model/svm models=$3/models scores=$3/scores

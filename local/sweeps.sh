@@ -28,8 +28,8 @@ sweep() {
     "$steps/adapted/score.sh" --method agmm "${trials[@]}" "agmm$tau" "$tests" "$scores/agmm-$tau.txt"
   done
   for weight in $prior_weights; do
-    "$steps/adapted/enroll.sh" --method mmi --config "$conf/mmi.conf" --option "--prior-weight=$weight" --start base-25 \
-      "${enrolment[@]}" "mmi$weight"
+    "$steps/adapted/enroll.sh" --method mmi --config "$conf/mmi.conf" --option "--prior-weight=$weight" \
+      --start base-25 "${enrolment[@]}" "mmi$weight"
     "$steps/adapted/score.sh" --composite-scale 0.001 "${trials[@]}" "mmi$weight" "$tests" "$scores/mmi-$weight.txt"
   done
 }
@@ -45,5 +45,5 @@ if [ -d "$data/background" ]; then
   sweep "$num_gauss-background" "$num_gauss" background "" 25 ""
   background_size=$num_gauss
 fi
-publish "tables-$split" "$root/local/sweep_tables.py" "--config=$conf/costs_nist.conf" "--set-name=$split" "--sizes=$sizes" \
-  "--background-size=$background_size" "$data" "$exp/sweeps/scores/$split" "$exp/sweeps"
+publish "tables-$split" "$root/local/sweep_tables.py" "--config=$conf/costs_nist.conf" "--set-name=$split" \
+  "--sizes=$sizes" "--background-size=$background_size" "$data" "$exp/sweeps/scores/$split" "$exp/sweeps"

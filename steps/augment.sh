@@ -4,11 +4,11 @@
 #
 # Usage: steps/augment.sh [options] <data-dir> <augmented-dir>
 config=  # Options for utils/plan_augmentation.py
-sample_frequency=8000  # Sample rate of the copies, in Hz
+rate_config=  # Option file with the --sample-frequency of the copies; by default 8000
 . "$(dirname "$0")/lib/step.sh"
 
 data=$1 out=$2 plan=$2/plan
 make_lists "$steps/once.sh" --here true "$utils/plan_augmentation.py" "--config=$config" "$(absolute "$data")" "$plan"
-"$steps/per_recording.sh" "$plan" augment-audio "--sample-frequency=$sample_frequency" "--plan=$plan/plan" \
+"$steps/per_recording.sh" "$plan" augment-audio "--config=$rate_config" "--plan=$plan/plan" \
   "scp:$plan/wav.scp" "scp:$out/wav.scp"
 for list in utt2spk spk2utt utt2dur; do "$steps/once.sh" --here true cp "$plan/$list" "$out/$list"; done

@@ -7,8 +7,7 @@
 #  e.g.: steps/calibrate.sh exp exp/scores/eval/raw/{gmm,svm}.txt exp/scores/eval/both.txt
 config=  # Options for train-fusion
 durations=false  # Add terms for the seconds of speech on each side
-from=  # Take the model from this earlier experiment
-. "$(dirname "$0")/lib/step.sh"
+. "$(dirname "$0")/lib/calibration.sh"
 
 exp=$1 inputs=("${@:2:$#-2}") output=${!#}
 name=$(basename "$output" .txt) dev=$exp/data/dev development=()
@@ -26,10 +25,10 @@ set_aside() {
   [ ! -f "$1" ] || run_or_show mv "$1" "$aside"
 }
 
-if [ -n "$from" ]; then
-  "$steps/once.sh" --here true cp "$from/fusion/$name.mdl" "$fusion"
+if [ -n "$fusion_from" ]; then
+  "$steps/once.sh" --here true cp "$fusion_from/fusion/$name.mdl" "$fusion"
   set_aside "$dev_output"
-elif [ -d "${dev}_test" ]; then
+elif trains_calibration; then
   "$steps/once.sh" --here true train-fusion "--config=$config" "${dev}_test/trials" "${development[@]}" "$fusion"
   "$steps/once.sh" --here true train-fusion "--config=$config" --cross-validate "--utt2spk=${dev}_test/utt2spk" \
     "--model2spk=$(if_there "${dev}_enroll/model2spk")" "${dev}_test/trials" "${development[@]}" "$dev_output"

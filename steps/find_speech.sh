@@ -7,3 +7,5 @@ finder=find-speech  # Or a script of your own with the same arguments
 . "$(dirname "$0")/lib/step.sh"
 
 data=$1 out=$2
+"$steps/per_recording.sh" "$data" "$tone_remover" --link-unchanged "scp:$data/wav.scp" "scp:$out/audio.scp"
+"$steps/per_recording.sh" "$data" "$finder" "scp:$out/audio.scp" "scp:$out/speech.scp"

@@ -12,8 +12,8 @@ processor=process-feats  # Or a script of your own with the same arguments
 
 data=$1 speech=$2 out=$3 config=${config:-$conf/mfcc.conf}
 "$steps/per_recording.sh" "$data" "$tool" "--config=$config" ${extra_config:+"--config=$extra_config"} \
-  "scp:$data/wav.scp" "scp:$out/raw.scp"
-"$steps/per_recording.sh" "$data" "$detector" "--config=${config%.conf}_vad.conf" \
-  "scp:$out/raw.scp" "scp:$out/vad.scp"
+  "scp:$speech/audio.scp" "scp:$out/raw.scp"
+"$steps/per_recording.sh" "$data" "$detector" "--config=${config%.conf}_vad.conf" "--front-end=$config" \
+  "--speech=scp:$speech/speech.scp" "scp:$out/raw.scp" "scp:$out/vad.scp"
 "$steps/per_recording.sh" "$data" "$processor" "--config=${config%.conf}_process.conf" "--vad=scp:$out/vad.scp" \
   "scp:$out/raw.scp" "scp:$out/feats.scp"

@@ -18,7 +18,7 @@ scoring=(score ${config:+"--config=$config"} "--method=$method" ${ubm:+"--ubm=$u
 if [ -n "$composite_scale" ]; then
   scoring+=("--composite-scale=$composite_scale" "--cohort=ark:$models" "--model2spk=$(if_there "$enroll/model2spk")")
 elif [ -n "$cohort" ] && [ -f "$cohort_data/spk2gender" ]; then
-  [ -f "$enroll/spk2gender" ] || die "$cohort_data has genders, so $enroll needs a spk2gender; or leave out --cohort-data"
+  [ -f "$enroll/spk2gender" ] || die "$enroll needs a spk2gender, as $cohort_data has; or leave out --cohort-data"
   genders=$enroll/spk2gender
   scoring+=("--spk2gender=$genders" "--cohort-spk2gender=$cohort_data/spk2gender")
 fi
@@ -35,7 +35,8 @@ inputs=("ark:$models" "scp:$work/JOB/in.scp" "$work/JOB/trials")
 if [ -z "$cohort" ]; then
   submit "$work" "${scoring[@]}" "${inputs[@]}" "$work/JOB/out.txt"
 else
-  submit "$work" "${scoring[@]}" "--cohort=ark:$cohort" "--cohort-scores=ark:$work/JOB/cohort.ark" "${inputs[@]}" "$work/JOB/raw.txt"
+  submit "$work" "${scoring[@]}" "--cohort=ark:$cohort" "--cohort-scores=ark:$work/JOB/cohort.ark" \
+    "${inputs[@]}" "$work/JOB/raw.txt"
   submit --label=norm "$work" "${norming[@]}" "$work/JOB/raw.txt" "ark:$work/JOB/cohort.ark" "$work/JOB/out.txt"
 fi
 end_step "$work"

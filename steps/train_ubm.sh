@@ -17,6 +17,7 @@ cat "$work"/*/in.scp > "$work/all.scp"
 submit --label=grow "$work" "${training[@]}" --grow-only "scp:$work/all.scp" "$ubm"
 for ((iteration = 0; iteration < num_iters; iteration++)); do
   submit "--label=acc$iteration" "$work" acc-ubm-stats "$ubm" "scp:$work/JOB/in.scp" "$work/JOB/$iteration.acc"
-  submit "--label=est$iteration" --cmd=utils/run.py "$work" est-ubm "--config=$config" "$ubm" "$work"/*/"$iteration.acc" "$ubm"
+  submit "--label=est$iteration" --cmd=utils/run.py "$work" est-ubm "--config=$config" \
+    "$ubm" "$work"/*/"$iteration.acc" "$ubm"
 done
 end_step "$work"

@@ -3,36 +3,35 @@
 #
 # Usage: egs/custom/run.sh [options]
 #  e.g.: egs/custom/run.sh --data my-data --exp exp/mine
-sample_frequency=  # Sample rate to work at; by default 16000 if all the audio has that, or else 8000
+sample_frequency=  # Sample rate to work at; by default 16000 if the audio is wide-band, or else 8000
 . "$(dirname "$0")/steps/lib/sources.sh"
 start_recipe
 parts="envelope detail low pitch poles" augmented=$exp/augmented rate=$model/rate.conf
 
 if stage 0 "Data, and copies of the background at other speeds and through other channels"; then
   prepare_data nist03
-  lowest=$(< "$data/lowest_rate") # 0 if a command's audio was not measured.
-  sample_frequency=${sample_frequency:-$((lowest >= 16000 ? 16000 : 8000))}
-  # shellcheck disable=SC2016  # The inner shell expands them.
-  "$steps/once.sh" --here true sh -c 'echo "--sample-frequency=$0" > "$1"' "$sample_frequency" "$rate"
-  "$steps/augment.sh" --config "$conf/augment.conf" --sample-frequency "$sample_frequency" "$data/background" "$augmented"
+  make_lists "$steps/once.sh" --here true "$utils/choose_rate.py" "--sample-frequency=${sample_frequency:-0}" \
+    "$data/lowest_rate" "$model/band" "$rate"
+  say "Working at $(cut -d = -f 2 "$rate") Hz"
+  "$steps/augment.sh" --config "$conf/augment.conf" --rate-config "$rate" "$data/background" "$augmented"
 fi
 
 if stage 1 "Five unlike front ends"; then
   for set in augmented $(trial_sets); do
-    if [ "$set" = augmented ]; then audio=("$augmented" "$speech/$set"); else audio=("$data/$set" "$speech/$set"); fi
-    "$steps/find_speech.sh" "${audio[@]}"
-    spawn "$steps/make_feats.sh" --tool compute-mfcc --config "$conf/envelope.conf" --extra-config "$rate" "${audio[@]}" "$feats/envelope/$set"
-    spawn "$steps/make_feats.sh" --tool compute-mfcc --config "$conf/detail.conf" --extra-config "$rate" "${audio[@]}" "$feats/detail/$set"
-    spawn "$steps/make_feats.sh" --tool compute-mfcc --config "$conf/low.conf" --extra-config "$rate" "${audio[@]}" "$feats/low/$set"
-    spawn "$steps/make_feats.sh" --tool compute-mfcc --config "$conf/pitch.conf" --extra-config "$rate" "${audio[@]}" "$feats/pitch/$set"
-    spawn "$steps/make_feats.sh" --tool compute-lpcc --config "$conf/poles.conf" --extra-config "$rate" "${audio[@]}" "$feats/poles/$set"
-    wait_for_spawned
+    if [ "$set" = augmented ]; then dir=$augmented; else dir=$data/$set; fi
+    "$steps/find_speech.sh" "$dir" "$speech/$set"
+    rest=(--extra-config "$rate" "$dir" "$speech/$set")
+    spawn "$steps/make_feats.sh" --tool compute-mfcc --config "$conf/envelope.conf" "${rest[@]}" "$feats/envelope/$set"
+    spawn "$steps/make_feats.sh" --tool compute-mfcc --config "$conf/detail.conf" "${rest[@]}" "$feats/detail/$set"
+    spawn "$steps/make_feats.sh" --tool compute-mfcc --config "$conf/low.conf" "${rest[@]}" "$feats/low/$set"
+    spawn "$steps/make_feats.sh" --tool compute-mfcc --config "$conf/pitch.conf" "${rest[@]}" "$feats/pitch/$set"
+    spawn "$steps/make_feats.sh" --tool compute-lpcc --config "$conf/poles.conf" "${rest[@]}" "$feats/poles/$set"
   done
 fi
 
 if stage 2 "For each part, a UBM, channel compensation and a cohort"; then
   for part in $parts; do
-    case $part in envelope) seconds=40 ;; pitch) seconds=160 ;; *) seconds=80 ;; esac # Of background, for each component.
+    case $part in envelope) seconds=40 ;; pitch) seconds=160 ;; *) seconds=80 ;; esac # Of audio for each component.
     size=$("$utils/choose_size.py" "--seconds-each=$seconds" --most=1024 "$data/background")
     spawn "$steps/supervector/train.sh" --num-gauss "$size" "$augmented" "$feats/$part/augmented" "$model/$part"
   done
@@ -41,7 +40,9 @@ fi
 if stage 3 "Enrolment"; then
   for split in $(splits); do
     set=${split}_enroll
-    for part in $parts; do spawn "$steps/supervector/enroll.sh" "$model/$part" "$data/$set" "$feats/$part/$set" "$models/$set/$part.ark"; done
+    for part in $parts; do
+      spawn "$steps/supervector/enroll.sh" "$model/$part" "$data/$set" "$feats/$part/$set" "$models/$set/$part.ark"
+    done
   done
 fi
 
@@ -52,19 +53,16 @@ if stage 4 "Cosine scoring and adaptive S-norm"; then
       spawn "$steps/supervector/score.sh" "$model/$part" "$data/$enroll" "$data/$test" "$models/$enroll/$part.ark" \
         "$feats/$part/$test" "$scores/$split/raw/$part.txt"
     done
-    for set in $enroll $test; do
-      "$steps/measure_speech.sh" "$conf/envelope.conf" "$data/$set" "$feats/envelope/$set/vad.scp" "$exp/seconds/$set"
-    done
   done
 fi
 
 if stage 5 "Fusion by logistic regression or, with no development set, by fixed weights"; then
   raw=$scores/eval/raw final=$scores/eval inputs=() systems=()
   for part in $parts; do inputs+=("$raw/$part.txt") systems+=("$final/$part.txt"); done
-  "$steps/keep_development.sh" --from "$fusion_from" "$exp" "${inputs[@]}"
-  for part in $parts; do spawn "$steps/calibrate.sh" --from "$fusion_from" "$exp" "$raw/$part.txt" "$final/$part.txt"; done
+  "$steps/prepare_calibration.sh" --front-end envelope "$exp" "${inputs[@]}"
+  for part in $parts; do spawn "$steps/calibrate.sh" "$exp" "$raw/$part.txt" "$final/$part.txt"; done
   if calibrated; then
-    "$steps/calibrate.sh" --from "$fusion_from" --durations true "$exp" "${inputs[@]}" "$final/fusion.txt"
+    "$steps/calibrate.sh" --durations true "$exp" "${inputs[@]}" "$final/fusion.txt"
   else
     "$steps/once.sh" --here true fuse "--config=$conf/fixed_fusion.conf" "${inputs[@]}" "$raw/fusion.txt"
     "$steps/calibrate.sh" "$exp" "$raw/fusion.txt" "$final/fusion.txt"
@@ -73,7 +71,7 @@ if stage 5 "Fusion by logistic regression or, with no development set, by fixed 
 fi
 
 if stage 6 "Report"; then
-  "$steps/report.sh" --from "$fusion_from" --title "Compensated systems and their fusion" --costs "$conf/costs_nist.conf" \
+  "$steps/report.sh" --title "Compensated systems and their fusion" --costs "$conf/costs_nist.conf" \
     "$exp" "${systems[@]}" "$final/fusion.txt"
 fi
 

@@ -28,15 +28,16 @@ if stage 1 "Features"; then
 fi
 
 if stage 2 "Feature mapping, the UBM, the SVM's background, and the cohorts"; then
-  ubm_set=$(sets_for ubm) svm_set=$(sets_for svm_background) channel_set=$(sets_for channels) frames=feats.scp
+  ubm_set=$(sets_for ubm) svm_set=$(sets_for svm_background) map_set=$(sets_for channels) frames=feats.scp
   spawn "$steps/svm/train.sh" "$data/$svm_set" "$data/svm_cohort" "$lpcc/$svm_set/feats.scp" "$model/svm"
   if [ -d "$data/by_channel" ]; then
-    "$steps/gmm/train_mapping.sh" --num-gauss "$root_gauss" "$data/by_channel" "$mfcc/$channel_set/feats.scp" "$model/gmm"
-    for set in $(sets_for ubm cohort) $(trial_sets); do spawn "$steps/gmm/map_feats.sh" "$model/gmm" "$data/$set" "$mfcc/$set"; done
-    wait_for_spawned
+    "$steps/gmm/train_mapping.sh" --num-gauss "$root_gauss" "$data/by_channel" "$mfcc/$map_set/feats.scp" "$model/gmm"
+    for set in $(sets_for ubm cohort) $(trial_sets); do
+      "$steps/gmm/map_feats.sh" "$model/gmm" "$data/$set" "$mfcc/$set"
+    done
     frames=mapped.scp
   else
-    say "$channel_set has no utt2channel, so features are not mapped"
+    say "$map_set has no utt2channel, so features are not mapped"
   fi
   "$steps/train_ubm.sh" --num-gauss "$num_gauss" "$data/$ubm_set" "$mfcc/$ubm_set/$frames" "$ubm"
   "$steps/gmm/enroll.sh" --allow-silent true "$ubm" "$data/cohort" "$mfcc/cohort/$frames" "$model/gmm/cohort.ark"
@@ -57,7 +58,6 @@ if stage 4 "Scoring, T-norm and linear fusion"; then
       "$data/$enroll" "$data/$test" "$models/$enroll/gmm.ark" "$mfcc/$test/$frames" "$raw/gmm.txt"
     spawn "$steps/svm/score.sh" --cohort "$model/svm/cohort.ark" --cohort-data "$data/svm_cohort" \
       "$data/$enroll" "$data/$test" "$models/$enroll/svm.ark" "$lpcc/$test" "$raw/svm.txt"
-    for set in $enroll $test; do "$steps/measure_speech.sh" "$conf/mfcc.conf" "$data/$set" "$mfcc/$set/vad.scp" "$exp/seconds/$set"; done
     wait_for_spawned
     "$steps/once.sh" --here true fuse "--config=$conf/linear_fusion.conf" "$raw"/{gmm,svm}.txt "$raw/fusion.txt"
   done
@@ -65,16 +65,19 @@ fi
 
 if stage 5 "The perceptron, and calibration"; then
   raw=$scores/eval/raw final=$scores/eval
-  "$steps/keep_development.sh" --from "$fusion_from" "$exp" "$raw/fusion.txt"
-  for system in gmm svm fusion; do spawn "$steps/calibrate.sh" --from "$fusion_from" "$exp" "$raw/$system.txt" "$final/$system.txt"; done
-  spawn "$steps/calibrate.sh" --from "$fusion_from" --config "$conf/train_perceptron.conf" "$exp" "$raw"/{gmm,svm}.txt "$final/perceptron.txt"
+  "$steps/prepare_calibration.sh" --front-end mfcc "$exp" "$raw/fusion.txt"
+  for system in gmm svm fusion; do spawn "$steps/calibrate.sh" "$exp" "$raw/$system.txt" "$final/$system.txt"; done
+  spawn "$steps/calibrate.sh" --config "$conf/train_perceptron.conf" \
+    "$exp" "$raw"/{gmm,svm}.txt "$final/perceptron.txt"
   wait_for_spawned
   run_or_show "$utils/write_manifest.py" "$exp" "$final/fusion.txt"
 fi
 
 if stage 6 "Report"; then
-  if calibrated; then systems=("$final"/{gmm,svm,perceptron,fusion}.txt); else systems=("$final"/{gmm,svm,fusion}.txt); fi
-  "$steps/report.sh" --from "$fusion_from" --title "Demo: GMM and SVM fusion" --costs "$conf/costs_nist.conf" "$exp" "${systems[@]}"
+  systems=("$final"/{gmm,svm}.txt)
+  if calibrated; then systems+=("$final/perceptron.txt"); fi
+  "$steps/report.sh" --title "Demo: GMM and SVM fusion" --costs "$conf/costs_nist.conf" \
+    "$exp" "${systems[@]}" "$final/fusion.txt"
 fi
 
 finish_recipe

@@ -18,7 +18,8 @@ if stage 0 "Data"; then
   sets=$(trial_sets)
   if $needs_background || { $sweep && [ -d "$data/background" ]; }; then sets+=" background"; fi
   for set in $sets; do # A test goes with the gender of the models that it claims.
-    make_lists "$steps/once.sh" --here true "$utils/split_by_gender.py" "$data/${set/_test/_enroll}" "$data/$set" "$by_gender/$set"
+    make_lists "$steps/once.sh" --here true "$utils/split_by_gender.py" \
+      "$data/${set/_test/_enroll}" "$data/$set" "$by_gender/$set"
   done
 fi
 
@@ -33,7 +34,8 @@ fi
 if stage 2 "For each gender, a UBM from the enrolment data, and the impostors"; then
   for split in $(splits); do
     impostor_set=${impostors/enrolment/${split}_enroll}
-    spawn "$steps/adapted/train.sh" --num-gauss "$num_gauss" "$data/${split}_enroll" "$data/$impostor_set" "$by_gender" "$plp" "$model/$split"
+    spawn "$steps/adapted/train.sh" --num-gauss "$num_gauss" "$data/${split}_enroll" "$data/$impostor_set" \
+      "$by_gender" "$plp" "$model/$split"
   done
 fi
 
@@ -55,25 +57,26 @@ if stage 4 "Scoring"; then
     spawn "$steps/adapted/score.sh" "${trials[@]}" map-gmm "$plp/$test/feats.scp" "$raw/gmm.txt"
     spawn "$steps/adapted/score.sh" --composite-scale 0.001 "${trials[@]}" mmi "$plp/$test/feats.scp" "$raw/mmi.txt"
     spawn "$steps/adapted/score.sh" --method agmm "${trials[@]}" agmm "$plp/$test/feats.scp" "$raw/agmm.txt"
-    for set in $enroll $test; do "$steps/measure_speech.sh" "$conf/plp.conf" "$data/$set" "$plp/$set/vad.scp" "$exp/seconds/$set"; done
   done
 fi
 
 if stage 5 "Calibration, which gives the A-GMM its posterior"; then
   raw=$scores/eval/raw final=$scores/eval
-  "$steps/keep_development.sh" --from "$fusion_from" "$exp" "$raw/agmm.txt"
-  for system in gmm mmi agmm; do spawn "$steps/calibrate.sh" --from "$fusion_from" "$exp" "$raw/$system.txt" "$final/$system.txt"; done
+  "$steps/prepare_calibration.sh" --front-end plp "$exp" "$raw/agmm.txt"
+  for system in gmm mmi agmm; do spawn "$steps/calibrate.sh" "$exp" "$raw/$system.txt" "$final/$system.txt"; done
   wait_for_spawned
   run_or_show "$utils/write_manifest.py" "$exp" "$final/agmm.txt"
 fi
 
 if stage 6 "Report"; then
-  "$steps/report.sh" --from "$fusion_from" --title "Discriminative adaptation" --costs "$conf/costs_nist.conf" "$exp" "$final"/{gmm,mmi,agmm}.txt
+  "$steps/report.sh" --title "Discriminative adaptation" --costs "$conf/costs_nist.conf" \
+    "$exp" "$final"/{gmm,mmi,agmm}.txt
 fi
 
 if $sweep && stage 7 "Tables 1 to 3, and Figure 1"; then
   for split in $(splits); do
-    spawn "$root/local/sweeps.sh" --sizes "$sweep_sizes" --num-gauss "$num_gauss" --impostors "$impostors" "$exp" "$split"
+    spawn "$root/local/sweeps.sh" --sizes "$sweep_sizes" --num-gauss "$num_gauss" --impostors "$impostors" \
+      "$exp" "$split"
     tables+=("$exp/sweeps/tables_$split.txt")
   done
 fi

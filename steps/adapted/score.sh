@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Score the trials of each gender G with <models-dir>/G/<name>.ark, and join the genders' scores.
+# Score the trials in <genders-dir>/G with <models-dir>/G/<name>.ark, and join the genders' scores.
 #
-# Usage: steps/adapted/score.sh [options] <model-dir> <enroll-dir> <test-genders-dir> <models-dir> <name> <feats.scp> <scores.txt>
+# Usage: steps/adapted/score.sh [options] <model-dir> <enroll-dir> <genders-dir> <models-dir> <name> <feats.scp> <out>
 method=gmm  # gmm or agmm
 composite_scale=  # Score against the composite of the enrolled models, at this acoustic scale
 . "$(dirname "$0")/../lib/step.sh"

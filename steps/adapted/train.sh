@@ -10,6 +10,7 @@ enroll=${1##*/} impostors=${2##*/} impostor_dir=$2 by_gender=$3 feats=$4 model=$
 for data in "$by_gender/$enroll"/*; do
   gender=${data##*/}
   "$steps/train_ubm.sh" --num-gauss "$num_gauss" "$data" "$feats/$enroll/feats.scp" "$model/$gender/ubm.mdl"
-  "$steps/per_recording.sh" "$by_gender/$impostors/$gender" copy-table "scp:$feats/$impostors/feats.scp" "ark:$model/$gender/impostors.ark"
+  "$steps/per_recording.sh" "$by_gender/$impostors/$gender" copy-table \
+    "scp:$feats/$impostors/feats.scp" "ark:$model/$gender/impostors.ark"
   "$steps/once.sh" --here true cp "$impostor_dir/utt2person" "$model/$gender/impostor_utt2spk"
 done

@@ -5,4 +5,5 @@
 . "$(dirname "$0")/../lib/step.sh"
 
 gmm=$1 data=$2 feats=$3
-"$steps/per_recording.sh" "$data" map-features "$gmm/root.mdl" "ark:$gmm/channels.ark" "scp:$feats/feats.scp" "scp:$feats/mapped.scp"
+"$steps/per_recording.sh" "$data" map-features "$gmm/root.mdl" "ark:$gmm/channels.ark" \
+  "scp:$feats/feats.scp" "scp:$feats/mapped.scp"

@@ -3,19 +3,17 @@
 exp=  # Folder for everything that the run writes; by default exp/ beside run.sh
 stage=  # Redo this stage and all after it, even if they are current
 stop_stage=99  # Stop after this stage
-fusion_from=  # Take fusion and calibration from this earlier --exp, instead of a development set
 allow_overlap=false  # Go on if an evaluated person is also in a training role
 option_files+=("${BASH_SOURCE[0]}")
 # shellcheck source=/dev/null
 . "$(dirname "$0")/cmd.sh"
 export VOXFUSE_COMMAND_LINE="$0 $*"
-# shellcheck source=steps/lib/step.sh
-. "${BASH_SOURCE[0]%/*}/step.sh"
+# shellcheck source=steps/lib/calibration.sh
+. "${BASH_SOURCE[0]%/*}/calibration.sh"
 [[ $stage =~ ^[0-9]*$ ]] || die "--stage: expected a whole number, got '$stage'"
-exp=$(absolute "${exp:-$recipe_dir/exp}") fusion_from=$(absolute "$fusion_from") conf_dir=$(absolute "$conf")
-[[ $exp != *JOB* && $exp != *[,$'\n']* ]] || die "--exp '$exp' must not hold JOB, a comma or a line break, which have meanings in Kaldi"
+exp=$(absolute "${exp:-$recipe_dir/exp}") conf_dir=$(absolute "$conf")
+[[ $exp != *JOB* && $exp != *[,$'\n']* ]] || die "--exp must not hold JOB, a comma or a line break, as in Kaldi"
 [ -d "$conf_dir" ] || die "--conf-dir: there is no folder $conf_dir"
-[[ -z $fusion_from || -f $fusion_from/fusion/people ]] || die "--fusion-from: $fusion_from is not a finished, calibrated run"
 
 # The experiment's folders. A dry run has them in a temporary place, where it makes only lists.
 unset VOXFUSE_FORCE VOXFUSE_DRY_ROOT
@@ -42,7 +40,7 @@ stage() {
   say "[$SECONDS s] Stage $1: $2"
 }
 
-# spawn <step>...: as `step &`, but two at most. While one starts up or runs a single job, the other uses the idle cores.
+# spawn <step>...: as `step &`, but two at most. While one starts or runs a single job, the other uses idle cores.
 spawn() {
   if [ "$nj" -eq 1 ] || $dry_run; then "$@"; return; fi
   if [ ${#spawned[@]} -eq 2 ]; then wait "${spawned[0]}"; spawned=("${spawned[1]}"); fi
@@ -81,10 +79,6 @@ make_audio() {
 }
 
 # The data sets that serve these training roles, each once.
-sets_for() { for role in "$@"; do if [ -d "$data/$role" ]; then echo "$role"; else echo background; fi; done | sort -u; }
-
-calibrated() { [[ -n $fusion_from || -d $data/dev_test ]]; }
-
-splits() { if [[ -z $fusion_from && -d $data/dev_test ]]; then echo dev eval; else echo eval; fi; }
-
-trial_sets() { for split in $(splits); do echo "${split}_enroll ${split}_test"; done; }
+sets_for() {
+  for role in "$@"; do if [ -d "$data/$role" ]; then echo "$role"; else echo background; fi; done | sort -u
+}

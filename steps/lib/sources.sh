@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 # Sourced by each run.sh that takes real speech: the three ways to give it data.
 data=  # Folder of ready data directories
-channel=-1  # With --data: the channel of two-sided audio to read, 0 for side A and 1 for B
+channel=-1  # With --data: the side of two-channel audio to read, A or 0, B or 1
 librispeech=  # LibriSpeech's folder; it is cut to this evaluation's conditions
 mirror=https://www.openslr.org/resources  # With --download: where OpenSLR's resources are
 download=false  # With --librispeech: first fetch the parts from OpenSLR
@@ -33,21 +33,23 @@ done
 
 # prepare_data <nist03, nist02 or nfi_tno> [option of steps/prepare_data.sh]...
 prepare_data() {
-  local evaluation=$1 part_options=("--train-parts=$train_parts" "--dev-parts=$dev_parts" "--eval-parts=$eval_parts")
+  local evaluation=$1 subsets=("--train-parts=$train_parts" "--dev-parts=$dev_parts" "--eval-parts=$eval_parts")
   shift
   if [ -n "$librispeech" ]; then
-    ! $download || run_or_show "$root/local/download_librispeech.py" "--mirror=$mirror" "${part_options[@]}" "$librispeech"
-    make_audio "$nj" "$root/local/prepare_librispeech.py" "--protocol=$evaluation" "${part_options[@]}" "$(absolute "$librispeech")"
+    ! $download || run_or_show "$root/local/download_librispeech.py" "--mirror=$mirror" "${subsets[@]}" "$librispeech"
+    make_audio "$nj" "$root/local/prepare_librispeech.py" "--protocol=$evaluation" "${subsets[@]}" \
+      "$(absolute "$librispeech")"
     check_data "$@" "$exp/source"
   elif [ -n "$corpus" ]; then
-    [[ -n $roles || $* == *"--needs-background false"* ]] || die "--corpus needs --roles, with at least a background data directory"
-    make_lists "$steps/once.sh" --here true "$root/local/prepare_evaluation.py" "--evaluation=$evaluation" "--key=$key" \
+    [[ -n $roles || $* == *"--needs-background false"* ]] || die "--corpus needs --roles, with a background in it"
+    make_lists "$steps/once.sh" --here true "$root/local/prepare_evaluation.py" "--evaluation=$evaluation" \
       "--train-columns=$train_columns" "--index-columns=$index_columns" "--key-columns=$key_columns" \
-      "$(absolute "$corpus")" "$(absolute "$train_list")" "$(absolute "$index")" "$exp/source"
+      "--key=$key" "$(absolute "$corpus")" "$train_list" "$index" "$exp/source"
     check_data "$@" --evaluation "$exp/source" "$(absolute "${roles:-$exp/source}")"
   elif [ -n "$given_data" ]; then
     check_data "$@" --channel "$channel" "$(absolute "$given_data")"
   elif $dry_run; then
     ln -s "$real_exp/data" "$data"
   fi
+  make_lists "$steps/once.sh" --here true "$utils/measure_band.py" "$data" "$model/band"
 }

@@ -9,4 +9,5 @@ model=$1 data=$2 feats=$3 models=$4
   "scp:$feats/feats.scp" "scp:$feats/vectors.scp"
 "$steps/per_model.sh" "$data" project-vectors "--mean=$model/mean.vec" "--nap=$model/nap.mat" --length-norm \
   "--spk2utt=$data/spk2utt" "scp:$feats/vectors.scp" "ark:$models"
-"$steps/once.sh" score-impostors --method=cosine "ark:$models" "ark:$model/cohort.ark" "ark:${models%.ark}_impostors.ark"
+"$steps/once.sh" score-impostors --method=cosine "ark:$models" "ark:$model/cohort.ark" \
+  "ark:${models%.ark}_impostors.ark"

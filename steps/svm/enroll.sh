@@ -7,6 +7,6 @@ allow_silent=false  # Go on if a speaker has no speech, as suits a cohort
 
 svm=$1 data=$2 feats=$3 models=$4
 "$steps/per_recording.sh" "$data" glds-expand "--config=$conf/glds.conf" "scp:$feats/feats.scp" "scp:$feats/glds.scp"
-"$steps/per_model.sh" "$data" svm-train "--config=$conf/svm.conf" "--spk2utt=$data/spk2utt" "--allow-silent=$allow_silent" \
+"$steps/per_model.sh" "$data" svm-train "--config=$conf/svm.conf" "--spk2utt=$data/spk2utt" \
   "--model2spk=$(if_there "$data/model2spk")" "--scale=$svm/squares.vec" "--background-utt2spk=$svm/utt2spk" \
-  "ark:$svm/background.ark" "scp:$feats/glds.scp" "ark:$models"
+  "--allow-silent=$allow_silent" "ark:$svm/background.ark" "scp:$feats/glds.scp" "ark:$models"

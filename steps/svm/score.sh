@@ -8,4 +8,5 @@ cohort_data=  # The cohort's data directory, for its genders
 
 enroll=$1 test=$2 models=$3 feats=$4 output=$5
 "$steps/per_recording.sh" "$test" glds-expand "--config=$conf/glds.conf" "scp:$feats/feats.scp" "scp:$feats/glds.scp"
-"$steps/score.sh" --method linear --cohort "$cohort" --cohort-data "$cohort_data" "$enroll" "$test" "$models" "$feats/glds.scp" "$output"
+"$steps/score.sh" --method linear --cohort "$cohort" --cohort-data "$cohort_data" \
+  "$enroll" "$test" "$models" "$feats/glds.scp" "$output"
