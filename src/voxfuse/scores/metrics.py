@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from voxfuse.arrays import Vector
 from voxfuse.errors import InputError
@@ -102,7 +103,20 @@ def cllr(scores: Vector, targets: Vector) -> float:
     return float(losses[0].mean() + losses[1].mean()) / (2 * math.log(2))
 
 
-def evaluate(scores: Vector, targets: Vector, costs: Costs) -> dict[str, float]:
+def _checked_trials(given_scores: ArrayLike, given_labels: ArrayLike) -> tuple[Vector, Vector]:
+    """Float scores and boolean labels. As numbers, labels would pick scores by position."""
+    scores, labels = np.asarray(given_scores), np.asarray(given_labels)
+    if scores.ndim != 1 or labels.shape != scores.shape:
+        raise InputError(f"expected a vector of scores and a label for each, got {scores.shape} and {labels.shape}")
+    if scores.dtype.kind not in "iuf" or not (scores < np.inf).all():
+        raise InputError("expected scores that are numbers, or -inf for no speech; not NaN, +inf or text")
+    if labels.dtype != bool and (labels.dtype.kind not in "iuf" or not np.isin(labels, (0, 1)).all()):
+        raise InputError("expected labels of True or 1 for target trials, and False or 0 for the others")
+    return scores.astype(float, copy=False), labels.astype(bool, copy=False)
+
+
+def evaluate(scores: ArrayLike, targets: ArrayLike, costs: Costs) -> dict[str, float]:
+    scores, targets = _checked_trials(scores, targets)
     hull = Ranking(scores, targets).roc().hull()
     actual = float(costs.dcf(*error_rates(scores, targets, costs.threshold)))
     return {
