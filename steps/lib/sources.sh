@@ -26,8 +26,8 @@ given=${given_data:+d}${librispeech:+l}${corpus:+c}
   die "this recipe needs speech: give --librispeech DIR (open speech; add --download true to fetch it), --data DIR" \
     "(your own data directories) or --corpus DIR (the licensed corpus). The demo recipe needs no data"
 [[ -z $corpus || -n $train_list && -n $index ]] || die "--corpus needs --train-list and --index"
-for path in "$given_data" "$corpus" "$train_list" "$index" "$key" "$roles"; do
-  [[ -z $path || -e $path ]] || die "$path does not exist"
+for option in "data=$given_data" "corpus=$corpus" "train-list=$train_list" "index=$index" "key=$key" "roles=$roles"; do
+  [[ -z ${option#*=} || -e ${option#*=} ]] || die "--${option%%=*}: ${option#*=} does not exist"
 done
 [[ -z $librispeech || -e $librispeech ]] || $download || die "--librispeech: $librispeech does not exist"
 
@@ -44,7 +44,8 @@ prepare_data() {
     [[ -n $roles || $* == *"--needs-background false"* ]] || die "--corpus needs --roles, with a background in it"
     make_lists "$steps/once.sh" --here true "$root/local/prepare_evaluation.py" "--evaluation=$evaluation" \
       "--train-columns=$train_columns" "--index-columns=$index_columns" "--key-columns=$key_columns" \
-      "--key=$key" "$(absolute "$corpus")" "$train_list" "$index" "$exp/source"
+      "--key=$(absolute "$key")" "$(absolute "$corpus")" "$(absolute "$train_list")" "$(absolute "$index")" \
+      "$exp/source"
     check_data "$@" --evaluation "$exp/source" "$(absolute "${roles:-$exp/source}")"
   elif [ -n "$given_data" ]; then
     check_data "$@" --channel "$channel" "$(absolute "$given_data")"

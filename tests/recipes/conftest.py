@@ -55,3 +55,12 @@ def own_data(small_data, tmp_path):
         with (data / "background" / name).open("a") as file:
             file.write(f"dead {value}\n")
     return data
+
+
+@pytest.fixture(scope="session")
+def small_run(made_once, small_data):
+    """A command that wants its --exp, and a finished run of it."""
+    without_development = shutil.ignore_patterns("audio", "dev_*")
+    data = made_once("smaller", lambda folder: shutil.copytree(small_data, folder, ignore=without_development))
+    command = recipe("nist03"), "--data", data, "--nj", "2", "--stop-stage", "5", "--exp"
+    return command, made_once("small run", lambda exp: run(*command, exp))

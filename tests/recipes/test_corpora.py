@@ -56,6 +56,7 @@ class MockCorpus:
         return ["--index-columns", "segment,model...", "--key-columns", "segment,-,speaker"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "style"), [("nist03", "by trial"), ("nist02", "by segment"), ("nfi_tno", "by segment")]
 )
@@ -109,6 +110,7 @@ def test_faults_in_a_corpus_are_named(small_data):
     fails(*command, "--index-columns=model,segment,side", saying="eval.trn:1: the audio x1 is not under")
 
 
+@pytest.mark.slow
 def test_the_open_speech_protocols(rng):
     chapters = {
         "train-clean-5": {1: [100, 10]},

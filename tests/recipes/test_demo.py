@@ -11,6 +11,7 @@ import pytest
 
 from cluster import wait_for
 from support import (
+    ROOT,
     all_scores,
     assert_same_scores,
     attempt,
@@ -23,6 +24,7 @@ from support import (
     scores,
     write,
 )
+from voxfuse.io.recordings import AudioOptions, Recordings
 
 DEMO_SIZES = "--num-gauss", "64", "--root-gauss", "32"
 
@@ -40,6 +42,7 @@ def test_its_error_rates_are_neither_zero_nor_chance(demo):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("jobs", ["1", "7"])
 def test_scores_depend_on_neither_jobs_nor_list_order(demo, jobs):
     shutil.copytree(demo / "source", "data")
@@ -50,6 +53,7 @@ def test_scores_depend_on_neither_jobs_nor_list_order(demo, jobs):
     assert_same_scores(all_scores("exp"), all_scores(demo))
 
 
+@pytest.mark.slow
 @pytest.mark.xdist_group("slurm")
 def test_through_slurm_with_one_task_cancelled(demo, slurm):
     # A wrapper cancels one task of the first array of compute-lpcc; everything else is the user's cmd.sh line.
@@ -73,7 +77,9 @@ def test_through_slurm_with_one_task_cancelled(demo, slurm):
 
 def final_files(exp):
     names = (
-        file for file in Path(exp).rglob("[!.]*") if not {"work", "log", "plots"} & set(file.relative_to(exp).parts)
+        file
+        for file in Path(exp).rglob("[!.]*")
+        if not {"work", "log", "plots", ".records"} & set(file.relative_to(exp).parts)
     )
     return {file.relative_to(exp): file for file in names if file.is_file()}
 
@@ -82,43 +88,41 @@ def assert_whole(exp, clean):
     """Whatever has a final name equals what the clean run made."""
     expected = final_files(clean)
     for name, file in final_files(exp).items():
-        if name.suffix == ".scp" and name.name != "wav.scp":
-            kind = "vector" if name.stem in ("vad", "glds") else "matrix"
+        if name.name == "audio.scp":
+            found, wanted = (Recordings(f"scp:{path}", 8000, AudioOptions()) for path in (file, expected[name]))
+            assert {k: v.tobytes() for k, v in found} == {k: v.tobytes() for k, v in wanted}, name
+        elif name.suffix == ".scp" and name.name != "wav.scp":
+            kind = "vector" if name.stem in ("speech", "vad", "glds") else "matrix"
             found, wanted = (load(f"scp:{path}", kind) for path in (file, expected[name]))
             assert {k: v.tobytes() for k, v in found.items()} == {k: v.tobytes() for k, v in wanted.items()}, name
         else:
             assert file.read_bytes() == expected[name].read_bytes(), name
 
 
-@pytest.fixture(scope="module")
-def small_run(made_once, small_data):
-    without_development = shutil.ignore_patterns("audio", "dev_*")
-    data = made_once("smaller", lambda folder: shutil.copytree(small_data, folder, ignore=without_development))
-    command = recipe("nist03"), "--data", data, "--nj", "2", "--stop-stage", "5", "--exp"
-    return command, made_once("small run", lambda exp: run(*command, exp))
-
-
 def finished_steps(exp):
-    return sum(len(list(Path(exp).glob("*/" * depth + "work/*/record.json"))) for depth in range(5))
+    return sum(len(list(Path(exp).glob("*/" * depth + ".records/*.json"))) for depth in range(5))
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_a_rerun_after_sigkill_ends_with_the_clean_scores(small_run, seed):
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(2))
+def test_reruns_after_ten_sigkills_end_with_the_clean_scores(small_run, seed):
     command, clean = small_run
     draw = random.Random(seed)
-    steps, delay = int((seed + draw.random()) / 23 * finished_steps(clean)), draw.uniform(0, 0.2)
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen([*command, "exp"], env=environment(), start_new_session=True, **quiet) as process:
+    for kill in range(10):
         # Moments are spread by progress, so that they cover the run on a machine of any speed.
-        wait_for(lambda: process.poll() is not None or finished_steps("exp") >= steps, 600)
-        with pytest.raises(subprocess.TimeoutExpired):
-            process.wait(delay)
-        os.killpg(process.pid, signal.SIGKILL)
-    assert_whole("exp", clean)
+        steps = max(int((kill + draw.random()) / 11.5 * finished_steps(clean)), finished_steps("exp") + bool(kill))
+        with subprocess.Popen([*command, "exp"], env=environment(), start_new_session=True, **quiet) as process:
+            wait_for(lambda steps=steps: process.poll() is not None or finished_steps("exp") >= steps, 600)
+            with pytest.raises(subprocess.TimeoutExpired):
+                process.wait(draw.uniform(0, 0.2))
+            os.killpg(process.pid, signal.SIGKILL)
+        assert_whole("exp", clean)
     run(*command, "exp")
     assert all_scores("exp") == all_scores(clean)
 
 
+@pytest.mark.slow
 def test_ctrl_c_ends_every_part(small_run):
     command, _ = small_run
     restore = lambda: signal.signal(signal.SIGINT, signal.default_int_handler)  # noqa: E731
@@ -131,6 +135,7 @@ def test_ctrl_c_ends_every_part(small_run):
     assert list(Path("exp/feats").glob("*/eval_test/feats.scp")) == []
 
 
+@pytest.mark.slow
 def test_a_failed_write_then_reruns_that_do_only_what_is_needed(small_run):
     command, clean = small_run
     fails(
@@ -146,9 +151,7 @@ def test_a_failed_write_then_reruns_that_do_only_what_is_needed(small_run):
     def redone(*options):
         before = {name: file.stat().st_mtime_ns for name, file in final_files("exp").items()}
         run(*command, "exp", *options)
-        return {str(name) for name, file in final_files("exp").items() if file.stat().st_mtime_ns != before[name]} - {
-            "system"
-        }
+        return {str(name) for name, file in final_files("exp").items() if file.stat().st_mtime_ns != before[name]}
 
     assert redone("--nj", "3") == set()
     forced, resized = redone("--stage", "4"), redone("--num-gauss", "8")
@@ -158,7 +161,8 @@ def test_a_failed_write_then_reruns_that_do_only_what_is_needed(small_run):
     assert not any("svm" in name or "feats" in name or "root" in name for name in resized)
 
     shutil.copy("exp/scores/eval/raw/gmm.txt", "exp/scores/eval/raw/svm.txt")
-    assert redone("--num-gauss", "8") == {f"scores/eval/{name}.txt" for name in ("raw/fusion", "svm", "fusion")}
+    following = {f"scores/eval/{name}.txt" for name in ("raw/fusion", "svm", "fusion")}
+    assert redone("--num-gauss", "8") == following | {"manifest.json"}
 
 
 def test_two_runs_cannot_share_a_folder():
@@ -166,3 +170,27 @@ def test_two_runs_cannot_share_a_folder():
         fcntl.flock(lock, fcntl.LOCK_EX)
         fails(recipe("demo"), "--exp", "exp", saying="another run is using")
     assert attempt(recipe("demo"), "--exp", "exp", "--speakers", "4", "--stop-stage", "0").returncode == 0
+
+
+def test_new_data_and_settings_are_used_after_work_is_removed(own_data):
+    command = recipe("nist03"), "--exp", "exp", "--stop-stage", "0", "--data", own_data
+    run(*command)
+    shutil.rmtree("exp/work")
+    shutil.rmtree(own_data / "dev_enroll"), shutil.rmtree(own_data / "dev_test")
+    write(shutil.copytree(ROOT / "conf", "my conf") + "/map.conf", "--relevance=2")
+    run(*command, "--conf-dir", "my conf")
+    assert not Path("exp/data/dev_test").exists()
+    assert Path("exp/conf/map.conf").read_text() == "--relevance=2\n"
+
+
+@pytest.mark.slow
+def test_a_report_of_your_own_is_not_overwritten(demo):
+    write("exp/report.html", "mine")
+    for name in "data", "scores":
+        Path("exp", name).symlink_to(demo / name)
+    command = ROOT / "steps/report.sh", "exp", "exp/scores/eval/gmm.txt"
+    fails(*command, saying="report.html is your own file")
+    assert Path("exp/report.html").read_text() == "mine\n"
+    Path("exp/report.html").unlink()
+    run(*command)
+    assert set(results("exp")) == {("dev", "gmm"), ("eval", "gmm")}

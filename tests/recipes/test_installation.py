@@ -19,6 +19,7 @@ def test_new_recipe_from_the_checkout_refuses_to_overwrite():
     fails("new-recipe", "nist04", "other", saying="nist03")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not os.environ.get("CI"), reason="installs packages from the network, so it runs only with CI set")
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_installed_package_runs_the_demo(demo, source):

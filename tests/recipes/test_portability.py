@@ -31,13 +31,14 @@ def test_scripts_use_nothing_that_macos_lacks(pattern, example):
     assert [(name, line) for name, line in lines if pattern.search(re.sub(r"(^| )#.*", "", line))] == []
 
 
+@pytest.mark.slow
 def test_a_recipe_and_a_verification_without_gnu_tools(small_data):
     need("busybox", "BusyBox, whose tools have few of GNU's options")
     programs = Path("programs").absolute()
     programs.mkdir()
     for name in run("busybox", "--list").stdout.split():
         (programs / name).symlink_to(shutil.which("busybox"))
-    for name in "bash", "getconf", "cksum":
+    for name in "bash", "getconf":
         (programs / name).unlink(missing_ok=True)
         (programs / name).symlink_to(shutil.which(name))
     settings = {"PATH": f"{ROOT}/bin:{Path(sys.executable).parent}:{programs}", "BASH_COMPAT": "3.2"}

@@ -13,7 +13,7 @@ LOCAL, SLURM = [ROOT / "utils/run.py"], [ROOT / "utils/slurm.py", "--config", RO
 pytestmark = pytest.mark.xdist_group("slurm")
 
 
-@pytest.fixture(params=["local", "slurm"])
+@pytest.fixture(params=["local", pytest.param("slurm", marks=pytest.mark.slow)])
 def launcher(request, monkeypatch):
     for name, value in (request.getfixturevalue("slurm") if request.param == "slurm" else {}).items():
         monkeypatch.setenv(name, value)
@@ -55,6 +55,7 @@ def test_a_terminal_gets_a_progress_bar():
     assert run(*LOCAL, "log", "bash", script).stderr == ""
 
 
+@pytest.mark.slow
 def test_slurm_gets_the_resources_and_uses_both_nodes(slurm):
     script = write("task.sh", "echo $SLURMD_NODENAME $SLURM_CPUS_PER_TASK $SLURM_MEM_PER_NODE $SLURM_JOB_PARTITION > out.$1",
                    "until [ -s out.1 ] && [ -s out.2 ]; do sleep 0.1; done")  # fmt: skip
@@ -63,6 +64,7 @@ def test_slurm_gets_the_resources_and_uses_both_nodes(slurm):
     fails(*SLURM, "--partition=none", "log/a", "true", saying="sbatch refused", env=slurm)
 
 
+@pytest.mark.slow
 def test_a_task_without_a_record_has_failed_and_only_it_is_retried(slurm):
     # As an out-of-memory kill or a time limit does, this takes the task away with no chance to report.
     script = write("task.sh", "echo ran >> runs.$1",

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 from pathlib import Path
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 
 from support import ROOT, fails, load, run, write
 from voxfuse.io.audio import write_wav
-from voxfuse.workflow.records import Step
+from voxfuse.workflow.records import Step, read_record
 from voxfuse.workflow.shards import balance
 
 STEPS = ROOT / "steps"
@@ -49,15 +50,72 @@ def test_a_replacement_is_kept_and_stops_the_run_once_it_is_stale(when):
     write("input", "two")
     fails(*command, saying="exp/output is your own file")
     assert Path("exp/output").read_text() == "mine\n"
-    Path("exp/work/output/record.json").unlink()
+    Path("exp/.records/output.json").unlink()
     step()
     assert Path("exp/output").read_text() == "mine\n"
+
+
+def test_removing_work_leaves_an_output_ours():
+    write("input", "one")
+    step()
+    shutil.rmtree("exp/work")
+    assert step() == 1
+    write("input", "two")
+    assert step() == 2
+
+
+def test_a_record_of_the_first_release_still_tells_our_output_from_a_replacement():
+    write("input", "one")
+    step()
+    record = read_record("exp/output")
+    old_record = {"command": ["other words"], "signature": "of those"} | {k: record[k] for k in ("own", "content")}
+    write("exp/work/output/record.json", json.dumps(old_record | {"force": None}))
+    shutil.rmtree("exp/.records")
+    assert [step(), step()] == [2, 2]
+
+
+def test_a_folder_that_no_step_made_is_neither_used_nor_overwritten():
+    write("conf/new"), write("exp/conf/mine")
+    fails(STEPS / "once.sh", "cp", "-R", "conf/.", "exp/conf", saying="exp/conf is in the way")
+    assert os.listdir("exp/conf") == ["mine"]
+
+
+def test_the_record_has_the_command_as_for_one_process(wav_scp):
+    write("data/wav.scp", "a a.wav", "b b.wav")
+    write("data/segments", "a1 a 0 1", "b1 b 0 1")
+    command = (
+        STEPS / "per_recording.sh",
+        "--nj=2",
+        "data",
+        "compute-mfcc",
+        "scp:data/wav.scp",
+        f"scp:{Path.cwd()}/r.scp",
+    )
+    whole = ["compute-mfcc", f"--segments={Path.cwd()}/data/segments", f"scp:{Path.cwd()}/data/wav.scp", command[-1]]
+    run(*command)
+    assert read_record("r.scp").items() >= {"commands": [whole], "replaced": False}.items()
+    ours = Path("r.scp").read_text()
+    for text, replaced in (ours + "\n", True), (ours, False):
+        Path("r.scp").write_text(text)
+        run(*command)
+        assert read_record("r.scp")["replaced"] is replaced
+
+
+def test_mem_reaches_the_launcher_and_no_launcher_setting_redoes_a_step():
+    write("queue.pl", "#!/bin/bash", f'echo "$1 $2" >> "{Path.cwd()}/asked"; exec "{ROOT}/utils/run.py" "$@"')
+    Path("queue.pl").chmod(0o755)
+    write("input", "one")
+    command = "bash", write("tool.sh", TOOL), "x", "input", "exp/output"
+    run(STEPS / "once.sh", "--cmd", "./queue.pl", "--mem", "4G", *command)
+    assert Path("asked").read_text() == "--mem 4G\n"
+    run(STEPS / "once.sh", "--cmd", "utils/slurm.py --config conf/slurm.conf", "--mem", "8G", "--nj", "5", *command)
+    assert step() == 1
 
 
 @pytest.mark.parametrize("survivors", range(4))
 def test_a_kill_at_any_rename_of_a_commit_is_recovered(monkeypatch, survivors):
     def make(text):
-        if work := Step("output").begin([text]):
+        if work := Step("output").begin([text], []):
             write(f"{work}/output", text)
             Step("output").commit(work)
 
