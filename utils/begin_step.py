@@ -20,10 +20,10 @@ from voxfuse.workflow.scripts import locate
 from voxfuse.workflow.shards import Unit, key_list, split
 
 
-def _with_absolute_path(word: str) -> str:
+def _with_absolute_path(word: str, output: str) -> str:
     path = named_path(word)
     # A plain word, such as a tool's name or the `gmm` of --method=gmm, is no path even if a file has that name.
-    is_path = os.path.exists(path) and (os.sep in path or "." in path)
+    is_path = path.startswith(output) or (os.path.exists(path) and (os.sep in path or "." in path))
     return word.removesuffix(path) + os.path.abspath(path) if is_path and not os.path.isabs(path) else word
 
 
@@ -42,7 +42,7 @@ def main(
     depends_on = [script, *words[:inputs], " ".join(["in", *command[:-1]])] if inputs else [script, *command]
     if data:
         depends_on.append({"recording": key_list(data), "model": f"{data}/utt2spk", "test": f"{data}/trials"}[by])
-    parts = itertools.groupby(map(_with_absolute_path, command), key=lambda word: word == "&&")
+    parts = itertools.groupby((_with_absolute_path(word, output) for word in command), key=lambda word: word == "&&")
     commands = [list(part) for is_separator, part in parts if not is_separator]
     if work := Step(output).begin(depends_on, commands, data and os.path.abspath(data)):
         if data:

@@ -11,15 +11,20 @@ export VOXFUSE_COMMAND_LINE="$0 $*"
 # shellcheck source=steps/lib/calibration.sh
 . "${BASH_SOURCE[0]%/*}/calibration.sh"
 [[ $stage =~ ^[0-9]*$ ]] || die "--stage: expected a whole number, got '$stage'"
-exp=$(absolute "${exp:-$recipe_dir/exp}") conf_dir=$(absolute "$conf")
+exp=$(python3 -c 'import os, sys; print(os.path.abspath(sys.argv[1]))' "${exp:-$recipe_dir/exp}")
+conf_dir=$(absolute "$conf")
 [[ $exp != *JOB* && $exp != *[,$'\n']* ]] || die "--exp must not hold JOB, a comma or a line break, as in Kaldi"
 [ -d "$conf_dir" ] || die "--conf-dir: there is no folder $conf_dir"
 
 # The experiment's folders. A dry run has them in a temporary place, where it makes only lists.
 unset VOXFUSE_FORCE VOXFUSE_DRY_ROOT
-exp=$(cd "$exp" 2> /dev/null && pwd || echo "${exp%/}") real_exp=$exp given_data=${data-} spawned=()
+real_exp=$exp given_data=${data-} spawned=()
 trap 'wait; [ -z "${VOXFUSE_DRY_ROOT-}" ] || rm -rf "$VOXFUSE_DRY_ROOT"' EXIT
-if $dry_run; then VOXFUSE_DRY_ROOT=$(mktemp -d) && export VOXFUSE_DRY_ROOT && exp=$VOXFUSE_DRY_ROOT$exp; fi
+if $dry_run; then
+  VOXFUSE_DRY_ROOT=$(mktemp -d "${TMPDIR:-/tmp}/voxfuse.XXXXXXXX")
+  export VOXFUSE_DRY_ROOT
+  exp=$VOXFUSE_DRY_ROOT$exp
+fi
 conf=$exp/conf data=$exp/data speech=$exp/speech feats=$exp/feats model=$exp/model models=$exp/models scores=$exp/scores
 export VOXFUSE_CONF=$conf VOXFUSE_DIGESTS=$exp/work/digests VOXFUSE_OWN_FILES=$exp/work/own_files
 

@@ -62,9 +62,9 @@ def test_a_dry_run_prints_what_a_run_did_and_changes_nothing(demo):
 )
 def test_a_dry_run_needs_no_earlier_run(small_data, name, options, tool):
     source = [] if "--librispeech" in options else ["--data", small_data]
-    printed = dry_run(recipe(name), *source, *options, "--exp", "exp")
+    printed = dry_run(recipe(name), *source, *options, "--exp", "./absent/../exp")
     assert {tool, "find-speech", "score", "train-fusion"} <= {Path(command[0]).name for command in printed}
-    assert not any("*" in word or "temporary" in word for command in printed for word in command)
+    assert not any("*" in word or "../" in word or "temporary" in word for command in printed for word in command)
     assert os.listdir() == ["temporary"]
 
 

@@ -16,8 +16,8 @@ EXPECTED = {
     "casework.md": (1, [r"^suspect\tquestioned\t", r"95%"]),
     "recipes.md": (0, [r"Stopped after stage 0"]),
     "swapping-stages.md": (5, [r"keeping your own .*/background/raw\.scp"]),
-    "tutorial.md": (1, []),
-    "your-data.md": (0, []),
+    "tutorial.md": (2, []),
+    "your-data.md": (0, [r"Combined 132 utterances of 60 speakers"]),
 }
 
 
