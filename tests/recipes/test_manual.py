@@ -13,7 +13,7 @@ EXAMPLE = re.compile(r"<!-- tested( with Kaldi)? -->\n```bash\n(.*?)```", re.DOT
 
 # For each page with examples: how many error rates they print, and what else they must print.
 EXPECTED = {
-    "casework.md": (1, [r"^suspect\tquestioned\t", r"95%"]),
+    "casework.md": (1, [r"^suspect\tquestioned\t", r"^(-?[\d.]+) \1 ", r"95%"]),
     "recipes.md": (0, [r"Stopped after stage 0"]),
     "swapping-stages.md": (5, [r"keeping your own .*/background/raw\.scp"]),
     "tutorial.md": (2, []),
