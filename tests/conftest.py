@@ -9,14 +9,19 @@ from support import REAL_DATA, need
 from voxfuse.io.audio import read_audio, write_wav
 from voxfuse.simulate.voices import speak
 
-settings.register_profile(
-    "seeded", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck)
-)
-settings.load_profile("seeded")
-
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: left out unless tests/run.sh is given --all, as it is in CI")
+    examples = 10 if config.option.markexpr == "not slow" else 40
+    settings.register_profile(
+        "seeded",
+        derandomize=True,
+        deadline=None,
+        max_examples=examples,
+        database=None,
+        suppress_health_check=list(HealthCheck),
+    )
+    settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)

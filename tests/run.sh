@@ -2,7 +2,7 @@
 # Run the tests. The first time, it makes the virtual environment.
 #
 # Usage: tests/run.sh [--all] [pytest's arguments]
-# --all adds the tests that are marked as slow.
+# --all adds the tests that are marked as slow, and gives property tests four times as many examples.
 set -euo pipefail
 CDPATH='' cd "$(dirname "$0")/.."
 markers="not slow"

@@ -14,7 +14,7 @@ from voxfuse.io.tables import Table
 from voxfuse.io.writer import write_table
 
 ROOT = Path(__file__).resolve().parents[1]
-# Optional real data: corpora/LibriSpeech, and ROCAnalysis.jl's example in scores/.
+# Real data, which only CI must have: corpora/LibriSpeech, corpora/speechocean762, and ROCAnalysis.jl's example in scores/.
 REAL_DATA = Path(os.environ.get("VOXFUSE_TEST_DATA", ROOT.parent / "shared"))
 PATH = os.pathsep.join(
     map(str, [ROOT / "bin", Path(sys.executable).parent, os.environ["PATH"], ROOT / ".cache/kaldi/bin", "/usr/sbin"])
@@ -39,7 +39,7 @@ def need(program, what):
 
 def real_data(path):
     if not (REAL_DATA / path).exists():
-        pytest.skip(f"needs {path} in the folder that VOXFUSE_TEST_DATA names")
+        unavailable(f"{path} in the folder that VOXFUSE_TEST_DATA names")
     return REAL_DATA / path
 
 

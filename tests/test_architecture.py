@@ -37,7 +37,7 @@ def test_the_page_names_every_package():
 
 @pytest.mark.parametrize("package", sorted(ALLOWED))
 def test_imports_point_the_way_that_the_page_says(package):
-    used = {(file, parts[1]) for file, parts in imports(package) if parts[0] == "voxfuse"}
+    used = {(file, parts[1]) for file, parts in imports(package) if parts[0] == "voxfuse" and parts[1:]}
     assert {(file, name) for file, name in used if name not in ALLOWED[package] | FOUNDATION} == set()
 
 

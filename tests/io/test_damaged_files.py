@@ -8,7 +8,7 @@ import fuzz
 
 
 @pytest.mark.parametrize("name", fuzz.TARGETS)
-@settings(max_examples=250)
+@settings(max_examples=7 * settings().max_examples)
 @given(data=st.data())
 def test_a_damaged_file_gives_a_result_or_a_message_in_little_memory(name, data):
     content = bytearray(data.draw(st.sampled_from(fuzz.seeds(name))))

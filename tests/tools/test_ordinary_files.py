@@ -20,7 +20,15 @@ HABITS = {
 }  # fmt: skip
 
 
-@pytest.mark.parametrize("habit", HABITS)
+def all_habits(text):
+    for habit in "other spellings", "tabs and runs of spaces", "crlf", "blank lines", "no final newline", "bom":
+        text = HABITS[habit](text)
+    return text
+
+
+@pytest.mark.parametrize(
+    "habit", [all_habits, *(pytest.param(habit, id=name, marks=pytest.mark.slow) for name, habit in HABITS.items())]
+)
 def test_text_tables(world, habit):
     sh("copy-table ark:enrol.ark ark,scp:e.ark,enrol.scp")
     write("spk2utt", *(f"{name} {name}" for name in world.enrolment))
@@ -36,7 +44,7 @@ def test_text_tables(world, habit):
                      fuse --model=model raw normed - | tee fused | evaluate - trials; cat fused""").stdout  # fmt: skip
 
     assert pipeline(lambda name: None) == pipeline(
-        lambda name: Path(name).write_bytes(HABITS[habit](Path(name).read_text()).encode())
+        lambda name: Path(name).write_bytes(habit(Path(name).read_text()).encode())
     )
 
 
