@@ -1,28 +1,32 @@
+import fcntl
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 
-from support import ROOT, assert_same_scores, fails, recipe, results, run, scores, sh, write
+from support import ROOT, assert_same_scores, fails, load, recipe, results, run, scores, write
 from voxfuse.io.audio import read_audio, write_wav
 from voxfuse.io.text import read_map
 
 ENROLL, VERIFY = ROOT / "steps/enroll.sh", ROOT / "steps/verify.sh"
 
 
-def verify(*arguments, script=VERIFY):
-    header, *rows = (line.split("\t") for line in run(script, *arguments).stdout.splitlines())
+def verify(*arguments):
+    header, *rows = (line.split("\t") for line in run(VERIFY, *arguments).stdout.splitlines())
     return {(row[0], row[1]): dict(zip(header, row, strict=True)) for row in rows}
 
 
-def assert_recipes_own_scores(exp, system, column="log_likelihood_ratio"):
+def assert_recipes_own_scores(exp, system, column="log_likelihood_ratio", options=()):
     """After the folder has moved, and lost what only the recipe needs."""
-    shutil.copytree(exp, "moved here", ignore=shutil.ignore_patterns("work", "feats", "models", "source", "by_gender"))
-    run(ENROLL, "moved here", exp / "data/eval_enroll", "enrolled")
-    found = verify("moved here", "enrolled", exp / "data/eval_test")
+    unneeded = shutil.ignore_patterns("work", ".records", "feats", "speech", "models", "source", "by_gender", "eval_*")
+    shutil.copytree(exp, "moved here", ignore=unneeded)
+    run(ENROLL, *options, "moved here", exp / "data/eval_enroll", "enrolled")
+    found = verify(*options, "moved here", "enrolled", exp / "data/eval_test")
+    assert all(row["score"] == row[column] for row in found.values())
     assert_same_scores(
-        {trial: float(row[column]) for trial, row in found.items()}, scores(exp / f"scores/eval/{system}.txt")
+        {trial: float(row["score"]) for trial, row in found.items()}, scores(exp / f"scores/eval/{system}.txt")
     )
 
 
@@ -47,7 +51,7 @@ def test_plain_files(demo):
     assert float(call["likelihood_ratio"]) == pytest.approx(np.exp(own), rel=1e-3)
     assert 2 < float(call["test_seconds"]) < 5
     assert "test duration is outside the calibrated range" in found["suspect", "brief"]["note"]
-    assert verify(demo, "enrolled", "silence.wav")["suspect", "silence"]["likelihood_ratio"] == "no speech"
+    assert {found["suspect", "silence"][column] for column in ("likelihood_ratio", "score", "note")} == {"no speech"}
     fails(VERIFY, demo, "enrolled", "missing.wav", saying="missing.wav")
     fails(VERIFY, demo, "enrolled", "brief.wav", "--channel", "0", saying="options go before")
     fails(VERIFY, "--out", "enrolled", demo, "enrolled", "brief.wav", saying="is not an earlier verification")
@@ -57,47 +61,92 @@ def test_plain_files(demo):
     fails(VERIFY, "changed", "enrolled", "brief.wav", saying="have changed since")
 
 
-def test_a_stage_of_your_own_serves_new_audio_and_no_other_stage_does(own_data):
-    """The manual's example, run from outside the recipe's folder."""
+def test_a_failed_enrolment_leaves_the_folder_whole(demo):
+    calls = read_map(str(demo / "data/eval_test/wav.scp"), None)
+    for name, key in {"ann": "eval000-test0", "bob": "eval002-test0", "call": "eval000-test1"}.items():
+        shutil.copy(calls[key], f"{name}.wav")
+    write_wav("silence.wav", np.zeros(8000), 8000)
+    enroll = ENROLL, "--gender", "m", demo
+    run(*enroll, "ann.wav", "enrolled")
+    before, files = verify(demo, "enrolled", "call.wav"), set(Path("enrolled").rglob("*"))
+    fails(*enroll, "ann.wav", "bob.wav", "silence.wav", "enrolled", saying="model silence")
+    assert set(Path("enrolled").rglob("*")) == files
+    fails(*enroll, "bob.wav", "enrolled", saying="ann, which would be lost")
+    with open("enrolled/work/enrolment") as held:
+        fcntl.flock(held, fcntl.LOCK_EX)
+        fails(*enroll, "ann.wav", "bob.wav", "enrolled", saying="another run is using")
+    assert verify(demo, "enrolled", "call.wav") == before
+    run(*enroll, "ann.wav", "bob.wav", "enrolled")
+    after = verify(demo, "enrolled", "call.wav")
+    assert after.keys() == {("ann", "call"), ("bob", "call")}
+    assert float(after["ann", "call"]["score"]) == pytest.approx(float(before["ann", "call"]["score"]), abs=1e-4)
+    assert len(list(Path("enrolled").glob("models-*"))) == 1
+
+
+@pytest.mark.parametrize("jobs", [("--nj", "1"), ("--nj", "2", "--cmd", "utils/run.py --max-jobs-run 1")])
+def test_trials_sides_and_kept_files_with_and_without_jobs(demo, jobs):
+    for name, role, people in ("known", "enroll", "012"), ("questioned", "test", "01"):
+        calls = read_map(str(demo / f"data/eval_{role}/wav.scp"), None)
+        keys = [f"eval00{person}-{role}0" for person in people]
+        for key in keys:
+            samples = read_audio(calls[key])[0][:, 0]
+            soundfile.write(f"{key}.wav", np.column_stack([samples[::-1], samples]), 8000)
+        write(f"{name}/wav.scp", *(f"{key} cat {key}.wav |" for key in keys))
+    write("known/utt2spk", *(f"eval00{person}-enroll0 eval00{person}" for person in "012"))
+    write("known/spk2gender", "eval000 m", "eval001 f", "eval002 m")
+    trials = [("eval000", "eval000-test0"), ("eval001", "eval001-test0"), ("eval002", "eval000-test0")]
+    write("trials", *map(" ".join, reversed(trials)))
+    run(ENROLL, *jobs, "--channel", "B", demo, "known", "my models")
+    found = verify(*jobs, "--channel", "1", "--trials", "trials", "--out", "my out", demo, "my models", "questioned")
+    assert list(found) == trials
+    for name in "fusion.txt", "raw/gmm.txt", "raw/svm.txt":
+        own = scores(demo / "scores/eval" / name)
+        assert_same_scores(scores(f"my out/{name}"), {trial: own[trial] for trial in trials})
+    kept, own = (load(f"scp:{feats}/feats.scp") for feats in ("my out/feats/mfcc/test", demo / "feats/mfcc/eval_test"))
+    assert len(kept) == 2
+    np.testing.assert_allclose(kept["eval001-test0"], own["eval001-test0"], atol=1e-4)
+    assert Path("my out/log/verify.2.log").exists() == ("--cmd" in jobs)
+
+
+LOUDER_HALF = """#!/usr/bin/env python3
+import sys
+from middle import middle
+from voxfuse.io.tables import Table
+from voxfuse.io.writer import write_table
+
+table = dict(Table(sys.argv[-2], "matrix"))
+with write_table(sys.argv[-1]) as output:
+    for key, cepstra in table.items():
+        output[key] = cepstra[:, 0] > middle(cepstra, table)
+"""
+
+
+@pytest.mark.slow
+def test_a_stage_of_your_own_goes_with_the_system_and_runs_only_if_allowed(own_data, demo):
     for name in "dev_enroll", "dev_test":
         shutil.rmtree(own_data / name)
-    page = (ROOT / "docs/swapping-stages.md").read_text("utf-8")
-    sh(
-        page.partition("<!-- tested with its consequences -->\n```bash\n")[2]
-        .partition("```")[0]
-        .replace("my-data", "'my data'")
-    )
-    audio = own_data / "eval_test"
-    run("mine/steps/enroll.sh", "exp/mine", own_data / "eval_enroll", "enrolled")
-    found = verify("exp/mine", "enrolled", audio, script="mine/steps/verify.sh")
-    assert_same_scores(
-        {trial: float(row["uncalibrated_score"]) for trial, row in found.items()},
-        scores("exp/mine/scores/eval/fusion.txt"),
-    )
-    fails(
-        VERIFY, "exp/mine", "enrolled", audio, saying="another version of local/louder_half.py steps/parts/front_end.sh"
-    )
-    script = Path("mine/local/louder_half.py")
-    original = script.read_text()
-    script.write_text(original.replace("median", "mean"))
-    fails("mine/steps/enroll.sh", "exp/mine", own_data / "eval_enroll", "enrolled", saying="of local/louder_half.py.")
-    script.write_text(original)
-    write("local/louder_half.py", "#!/bin/false")  # Another project's, in the working directory.
-    assert verify("exp/mine", "enrolled", audio, script="mine/steps/verify.sh") == found
-
-
-def test_stock_stages_outlive_an_upgrade_and_edited_ones_are_refused(demo):
-    assert run(ROOT / "utils/checksum_stages.sh", ROOT).stdout == (ROOT / "steps/stock.txt").read_text(), (
-        "run utils/checksum_stages.sh . > steps/stock.txt"
-    )
     run("new-recipe", "nist03", "mine")
-    sh("echo '# A later release.' >> mine/steps/score.sh")
-    fails("mine/steps/enroll.sh", demo, demo / "data/eval_enroll", "enrolled", saying="version of steps/score.sh")
-    fails("mine/run.sh", "--data", demo / "source", "--fusion-from", demo, saying="version of steps/score.sh")
-    sh("mine/utils/checksum_stages.sh mine > mine/steps/stock.txt")
-    assert "Enrolled eval000" in run("mine/steps/enroll.sh", demo, demo / "data/eval_enroll", "enrolled").stderr
+    Path(write("mine/local/louder_half.py", LOUDER_HALF)).chmod(0o755)
+    write("mine/local/middle.py", "import numpy", "middle = lambda cepstra, table: numpy.median(cepstra[:, 0])")
+    script = Path("mine/run.sh")
+    script.write_text(script.read_text().replace("compute-lpcc", "compute-lpcc --detector local/louder_half.py"))
+    command = "mine/run.sh", "--data", own_data, "--exp", "exp", "--stop-stage", "5"
+    run(*command)
+    fails(ENROLL, "exp", own_data / "eval_enroll", "enrolled", saying=["--run-own-stages true", "louder_half.py"])
+    Path("mine").rename("elsewhere")
+    assert_recipes_own_scores(Path("exp").absolute(), "fusion", "uncalibrated_score", ["--run-own-stages", "true"])
+    write("moved here/copied/middle.py", "middle = lambda cepstra, table: 0")
+    fails(VERIFY, "--run-own-stages", "true", "moved here", "enrolled", own_data / "eval_test", saying="middle.py")
+    Path("elsewhere").rename("mine")
+    fails(*command, "--fusion-from", demo, saying=["differ in kind", "louder_half.py"])
+
+    # A stage whose answer depends on the other recordings could not give new audio the recipe's scores.
+    write("mine/local/louder_half.py", LOUDER_HALF.replace("table)\n", "table) - min(len(table), 3)\n"))
+    assert "must treat each recording or model by itself" in run(*command).stderr
+    fails(ENROLL, "--run-own-stages", "true", "exp", own_data / "eval_enroll", "other", saying="cannot take new audio")
 
 
+@pytest.mark.slow
 def test_the_least_data_gives_uncalibrated_scores(own_data):
     for name in "dev_enroll", "dev_test":
         shutil.rmtree(own_data / name)
@@ -112,10 +161,16 @@ def test_the_least_data_gives_uncalibrated_scores(own_data):
     assert_recipes_own_scores(Path("exp").absolute(), "fusion", "uncalibrated_score")
 
 
+@pytest.mark.slow
 def test_fusion_from_an_earlier_run_stays_blind(own_data, demo):
     run(recipe("nfi_tno"), "--data", own_data, "--exp", "exp", "--fusion-from", demo)
     assert Path("exp/fusion/perceptron.mdl").read_bytes() == (demo / "fusion/perceptron.mdl").read_bytes()
     assert {split for split, _ in results("exp")} == {"eval"}
+    for file, option in ("mfcc_vad.conf", "--smoothing=3"), ("map_channels.conf", "--relevance=4"):
+        shutil.copytree(ROOT / "conf", "conf", dirs_exist_ok=True)
+        write(f"conf/{file}", (ROOT / "conf" / file).read_text(), option)
+        command = recipe("nfi_tno"), "--data", own_data, "--exp", "exp", "--conf-dir", "conf", "--fusion-from", demo
+        fails(*command, saying=["differ in kind", option.partition("=")[0]])
     for name in "enroll", "test":
         shutil.rmtree(own_data / f"eval_{name}")
         (own_data / f"dev_{name}").rename(own_data / f"eval_{name}")
@@ -168,6 +223,7 @@ def test_first_mistakes_are_named(own_data):
     fails(recipe("nist03"), "--data", own_data, "--exp", "exp", "--cmd", "slurm.pl", saying="there is no slurm.pl")
 
 
+@pytest.mark.slow
 def test_the_adaptation_recipe_with_its_sweeps(own_data):
     options = "--num-gauss", "8", "--sweep", "true", "--sweep-sizes", "8 16"
     printed = run(recipe("nist02"), "--data", own_data, "--exp", "exp", *options).stdout
@@ -181,6 +237,7 @@ def test_the_adaptation_recipe_with_its_sweeps(own_data):
     assert_recipes_own_scores(Path("exp").absolute(), "agmm")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stripped", [False, True])
 def test_the_custom_recipe(own_data, stripped):
     options = []

@@ -1,4 +1,5 @@
 import re
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import pytest
 from scipy import special
 
 import naive
-from support import assert_same_scores, load, run, save, scores, sh, write
+from support import assert_same_scores, fails, load, run, save, scores, sh, write
 from voxfuse.io.models import read_gmm
 from voxfuse.scores import backends, matching
 
@@ -168,3 +169,24 @@ def test_evaluate_by_condition_and_against_another_system(rng):
     write("conditions", *(f"t{t} {7 if t < 50 else 15} s" for t in range(100)))
     text = run("evaluate", "--against=poor", "--utt2condition=conditions", "good", "trials").stdout
     assert re.search(r"EER +\S+% \(95%: .*7 s: EER.*15 s: EER.*EER less that of poor: -.*p = 0.00", text, re.DOTALL)
+
+
+@pytest.mark.parametrize("layout", ["{split}/{system}.txt", "{system}/{split}.txt", "{split}_{system}"])
+def test_a_fusion_model_refuses_its_inputs_in_another_order(layout, rng):
+    trials = [(f"m{model}", f"t{test}", model == test) for model in range(8) for test in range(8)]
+    write("trials", *(f"{model} {test} {'target' if same else 'nontarget'}" for model, test, same in trials))
+    files = {
+        split: [
+            write(
+                layout.format(split=split, system=system), *(f"{m} {t} {rng.normal(3 * same)}" for m, t, same in trials)
+            )
+            for system in ("gmm", "gmm_svm")
+        ]
+        for split in ("dev", "eval")
+    }
+    run("train-fusion", "trials", *files["dev"], "fusion.mdl")
+    assert "WARNING" not in run("fuse", "--model=fusion.mdl", *files["eval"], "fused").stderr
+    fails("fuse", "--model=fusion.mdl", *files["eval"][::-1], "wrong", saying="in that order")
+    renamed = [shutil.copy(file, name) for file, name in zip(files["eval"], "ab", strict=True)]
+    assert "taking a, b for those" in run("fuse", "--model=fusion.mdl", *renamed, "again").stderr
+    assert scores("again") == scores("fused")

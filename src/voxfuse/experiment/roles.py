@@ -44,7 +44,9 @@ def read_roles(source: str, evaluation: str, needs_background: bool, channel: in
     if os.path.exists(os.path.join(source, "wav.scp")) and not os.path.isdir(folders["eval_test"]):
         raise InputError(f"{source} is one data directory; expected a folder of background, eval_enroll and eval_test")
     present = {name for name in ROLES if os.path.isdir(folders[name])}
-    wanted = {"eval_enroll", "eval_test", *["background"] * needs_background}
+    wanted = {"eval_enroll", "eval_test"}
+    if needs_background:
+        wanted.add("background")
     if present & {"dev_enroll", "dev_test"}:
         wanted |= {"dev_enroll", "dev_test"}
     faults = [f"{folders[name]} is missing" for name in sorted(wanted - present)]

@@ -44,8 +44,10 @@ class _Option(NamedTuple):
         try:
             value = _BOOLEANS[text.lower()] if self.kind is bool else self.kind(text)
         except (KeyError, ValueError):
-            words = "".join(f"{name.upper()}, " for name in self.names if name.isalpha())
-            raise InputError(f"expected {words}{'or ' * bool(words)}{_TYPE_NAMES[self.kind]}, got '{text}'") from None
+            expected = _TYPE_NAMES[self.kind]
+            if words := [name.upper() for name in self.names if name.isalpha()]:
+                expected = f"{', '.join(words)}, or {expected}"
+            raise InputError(f"expected {expected}, got '{text}'") from None
         if self.kind in (int, float) and not self.limits.low <= value <= self.limits.high:
             raise InputError(f"expected a value from {self.limits.low:g} to {self.limits.high:g}, got {text}")
         return value

@@ -3,7 +3,6 @@
 import os
 import re
 import struct
-import zlib
 from typing import BinaryIO, Literal, NamedTuple
 
 from voxfuse.errors import InputError
@@ -16,9 +15,6 @@ _SLACK = 64  # Bytes by which a recorder may miscount, as when it adds a header'
 _PLACEHOLDERS = 0x7F000000, 2**31, 2**32
 _TAG = re.compile(rb"\0?(ID3[\2-\4]|TAG|LIST|APETAGEX|LYRICSBEGIN)")
 _SPHERE_FIELD = re.compile(rb"^(\w+) -(?:i|r|s\d+) (.*?)\s*$", re.MULTILINE)
-_OGG_PAGE = struct.Struct("<4sxB16xIB")  # Signature, flags, checksum, number of segments.
-_OGG_FIRST, _OGG_LAST = 2, 4
-_BITS_REVERSED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
 
 class _Chunks(NamedTuple):
@@ -97,7 +93,8 @@ def _chunked_extent(stream: BinaryIO, size: int, layout: _Chunks) -> Extent:
             _require(length, body, size)
             start = body + layout.preamble
             end = min(max(body + length, start), size)
-            if missized := body + length > size or _audio_follows(stream, end, size, layout):
+            missized = body + length > size or _audio_follows(stream, end, size, layout)
+            if missized:  # It runs to the file's end, less any padding after the last whole block.
                 end = size if coding == _MP3 else size - (size - start) % max(block_size, 1)
             return Extent(start, end, endian, missized, is_mp3=coding == _MP3)
         position = body + length + -length % layout.alignment
@@ -142,42 +139,6 @@ def sphere_header(stream: BinaryIO) -> Sphere | None:
     return Sphere(frames, rate, channels, is_shorten)
 
 
-def _ogg_checksum(page: bytes) -> int:
-    """Ogg's CRC is zlib's with the bits in the other order, and with neither end inverted."""
-    blanked = page[:22] + bytes(4) + page[26:]
-    mirrored = zlib.crc32(blanked.translate(_BITS_REVERSED), 0xFFFFFFFF) ^ 0xFFFFFFFF
-    return int(f"{mirrored:032b}"[::-1], 2)
-
-
-def _marked_as_last(page: bytes) -> bytes:
-    """Without the mark, libsndfile refuses an Opus stream that ends within a packet's samples."""
-    marked = page[:5] + bytes([page[5] | _OGG_LAST]) + page[6:]
-    return marked[:22] + _ogg_checksum(marked).to_bytes(4, "little") + marked[26:]
-
-
-def split_ogg(data: bytes) -> list[bytes]:
-    """The links of an Ogg chain. Every page must be whole and sound, but the last need not be marked as such."""
-    links: list[list[bytes]] = []
-    position, previous_flags = 0, 0
-    while 0 <= position < len(data):
-        if previous_flags & _OGG_LAST and not b"OggS".startswith(data[position : position + 4]):
-            position = data.find(b"OggS", position)  # Past a tag.
-            continue
-        table = position + _OGG_PAGE.size
-        signature, flags, checksum, segments = _OGG_PAGE.unpack(data[position:table].ljust(_OGG_PAGE.size, b"\0"))
-        end = table + segments + sum(data[table : table + segments])
-        if end > len(data):
-            raise InputError("truncated: the last Ogg page is incomplete")
-        page = data[position:end]
-        if signature != b"OggS" or _ogg_checksum(page) != checksum:
-            raise InputError(f"damaged: the Ogg page at byte {position} fails its checksum")
-        if not links or (flags & _OGG_FIRST and not previous_flags & _OGG_FIRST):
-            links.append([])
-        links[-1].append(page)
-        position, previous_flags = end, flags
-    return [b"".join([*pages[:-1], _marked_as_last(pages[-1])]) for pages in links]
-
-
 # How FLAC, MP4, Matroska and AMR files begin, at a length that audio does not hold by chance.
 _OPENINGS = (
     rb"fLaC[\0\x80]\0\0\x22",
@@ -185,6 +146,11 @@ _OPENINGS = (
     rb"\x1a\x45\xdf\xa3.{1,8}\x42[\x82\x86]",
     rb"#!AMR(?:-WB)?\n",
 )
+
+
+def is_streamed_flac(data: bytes) -> bool:
+    """An encoder that could not go back to the header left its checksum blank, and at best guessed the length."""
+    return data.startswith(b"fLaC") and data[26:42] == bytes(16)
 
 
 def split_joined(data: bytes) -> list[bytes]:

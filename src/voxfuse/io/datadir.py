@@ -64,7 +64,10 @@ class DataDir:
             write_map(os.path.join(path, name), rows)
         if self.trials:
             write_trials(os.path.join(path, "trials"), self.trials.sorted())
-        for name in {*UTTERANCE_TABLES, *SPEAKER_TABLES, *["trials"] * (not self.trials)} - set(self.tables):
+        absent = {*UTTERANCE_TABLES, *SPEAKER_TABLES} - set(self.tables)
+        if not self.trials:
+            absent.add("trials")
+        for name in absent:
             if os.path.exists(stale := os.path.join(path, name)):
                 os.unlink(stale)
 

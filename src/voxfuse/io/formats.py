@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
 from voxfuse.errors import InputError
-from voxfuse.io import mp3
-from voxfuse.io.containers import Extent, audio_extent, sphere_header, split_joined, split_ogg
+from voxfuse.io import mp3, ogg
+from voxfuse.io.containers import Extent, audio_extent, is_streamed_flac, sphere_header, split_joined
 from voxfuse.io.sndfile import UNKNOWN_FRAMES, Sound, open_by_suffix, open_samples, open_sound
 
 
@@ -87,5 +87,8 @@ def open_parts(stream: BinaryIO) -> Iterator[Sound | Compressed]:
     elif mp3.starts_mp3(data):
         yield from _mp3_parts(data)
     else:
-        for part in split_ogg(data) if data.startswith(b"OggS") else split_joined(data):
-            yield from _other_parts(part, str(getattr(stream, "name", "")))
+        for part in ogg.split_ogg(data) if data.startswith(b"OggS") else split_joined(data):
+            if is_streamed_flac(part) or ogg.is_multiplexed(part):
+                yield Compressed(part)
+            else:
+                yield from _other_parts(part, str(getattr(stream, "name", "")))

@@ -33,7 +33,8 @@ class Segment(NamedTuple):
         return self.start, seconds if self.end < 0 else min(self.end, seconds)
 
     def __str__(self) -> str:
-        return f"{self.recording} {self.start} {self.end if self.end >= 0 else -1}" + f" {self.side}" * (self.side >= 0)
+        text = f"{self.recording} {self.start} {self.end if self.end >= 0 else -1}"
+        return f"{text} {self.side}" if self.side >= 0 else text
 
 
 def parse_segment(text: str) -> Segment:

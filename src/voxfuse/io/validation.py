@@ -167,7 +167,7 @@ def raise_faults(faults: list[str]) -> None:
     if len(faults) == 1:
         raise InputError(faults[0])
     if faults:
-        hidden = [f"and {len(faults) - _SHOWN_FAULTS} more"] * (len(faults) > _SHOWN_FAULTS)
+        hidden = [f"and {len(faults) - _SHOWN_FAULTS} more"] if len(faults) > _SHOWN_FAULTS else []
         raise InputError("\n  ".join([f"{len(faults)} faults:", *faults[:_SHOWN_FAULTS], *hidden]))
 
 

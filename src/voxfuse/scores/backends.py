@@ -155,8 +155,9 @@ class Cosine(BankedBackend):
         return unit_length(self._checked(test)), 2 * test.nbytes
 
     def score(self, model: Vector, tests: list[Vector]) -> list[float]:
-        unit_model = unit_length(self._checked(model))
-        return [float(unit_model @ test) for test in tests]
+        if not all_finite(model):
+            raise InputError("it holds NaN or infinity")
+        return list(map(unit_length(self._checked(model)).dot, tests))
 
     def load(self, slot: int, model: Vector) -> None:
         self._models[slot:] = [self._checked(model)]

@@ -1,5 +1,6 @@
 """What the steps of a trained system read and write, in memory, in place of a recipe's files."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
@@ -14,6 +15,7 @@ from voxfuse.stages.speakers import Groups
 from voxfuse.system.manifest import Word
 
 _Value = TypeVar("_Value")
+_NOWHERE = os.devnull + "/"
 
 
 class Audio(dict[str, Recording]):
@@ -39,12 +41,12 @@ class Speaker:
 
 
 def in_memory(name: str) -> str:
-    """What a tool is given for a name that is no file, so that it cannot take a file for it."""
-    return f"<{name}>"
+    """What a tool is given for a name that is no file. A tool that tried to open it could never succeed."""
+    return _NOWHERE + name
 
 
 def _name(word: str) -> str:
-    return Word.of(word).name.removeprefix("<").removesuffix(">")
+    return Word.of(word).name.removeprefix(_NOWHERE)
 
 
 @dataclass(frozen=True)

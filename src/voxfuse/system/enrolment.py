@@ -25,7 +25,7 @@ from voxfuse.system.resolving import with_defaults
 FILE = "enrolment.json"
 _ARCHIVES = "models-"
 _OLD_MARK = "identity"
-_OLD_CONTENTS = (_OLD_MARK, "seconds", "data", "feats", "models", "by_gender", "log")
+_OLD_CONTENTS = (_OLD_MARK, "seconds", "feats", "models", "by_gender", "log", "data")
 MARKS = FILE, _OLD_MARK
 
 

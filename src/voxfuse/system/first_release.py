@@ -184,7 +184,7 @@ class _Recipe:
 _SYSTEMS = {"gmm_svm": _Recipe.gmm_svm, "adaptation": _Recipe.adaptation, "custom": _Recipe.custom}
 
 
-def _cksum(blocks: Iterable[bytes]) -> str:
+def cksum(blocks: Iterable[bytes]) -> str:
     """As POSIX's cksum prints it. Its CRC is zlib's with the bits in the other order, over the data and its length."""
     crc, size = 0xFFFFFFFF, 0
     for block in blocks:
@@ -203,11 +203,11 @@ def _files_under(exp: str, tops: list[str]) -> list[str]:
 
 
 def _fingerprint(exp: str, files: list[str]) -> str:
-    lines = [f"{_cksum([])} /dev/null\n"]
+    lines = [f"{cksum([])} /dev/null\n"]
     for name in files:
         with Path(exp, name).open("rb") as file:
-            lines.append(f"{_cksum(iter(functools.partial(file.read, 1 << 18), b''))} {name}\n")
-    return _cksum(map(os.fsencode, lines))
+            lines.append(f"{cksum(iter(functools.partial(file.read, 1 << 18), b''))} {name}\n")
+    return cksum(map(os.fsencode, lines))
 
 
 def identity_hash(identity: str) -> str:
@@ -242,18 +242,22 @@ class OldSystem:
                 )
         return ""
 
-    def manifest(self) -> Manifest:
+    def manifest(self) -> tuple[Manifest, dict[str, str]]:
+        """With the paths of its files. An option file may name some outside the folder."""
         if unusable := self._unusable():
-            return Manifest(unusable=unusable)
+            return Manifest(unusable=unusable), {}
         recipe = _Recipe(self._exp, self._calibrated)
         final = _SYSTEMS[self._system](recipe)
-        manifest = Trace(self._exp, recipe.commands.get).manifest(final)
-        return replace(
+        trace = Trace(self._exp, recipe.commands.get)
+        manifest = trace.manifest(final)
+        manifest = replace(
             manifest,
             files=dict.fromkeys(manifest.files, identity_hash(self._identity)),
             wide_band=manifest.sample_rate >= WIDE_RATE,
             written_by=RELEASE,
         )
+        manifest.check()
+        return manifest, trace.paths
 
 
 def retire(exp: str) -> None:

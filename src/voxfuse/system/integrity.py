@@ -14,7 +14,6 @@ from pathlib import Path
 
 import numpy as np
 
-import voxfuse
 from voxfuse.errors import InputError
 from voxfuse.system.manifest import Manifest
 
@@ -39,7 +38,7 @@ def _stamp(path: str) -> Stamp:
 
 def _library_stamps() -> list[Stamp]:
     files = []
-    for folder, subfolders, names in os.walk(os.path.dirname(voxfuse.__file__)):
+    for folder, subfolders, names in os.walk(Path(__file__).parents[1]):
         subfolders[:] = set(subfolders) - {"__pycache__"}
         files += [os.path.join(folder, name) for name in names]
     return [_stamp(file) for file in sorted(files)]

@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple
 from voxfuse.errors import InputError, located
 from voxfuse.system import first_release, probe
 from voxfuse.system.integrity import Watched, sha256
-from voxfuse.system.manifest import FILE, Manifest, read_manifest
+from voxfuse.system.manifest import FILE, Manifest, Step, read_manifest
 from voxfuse.system.trained import System
 
 RunOwnStages = Annotated[bool, "Run the programs that the system holds as stages of its own"]
@@ -15,6 +15,7 @@ RunOwnStages = Annotated[bool, "Run the programs that the system holds as stages
 
 class Stored(NamedTuple):
     manifest: Manifest
+    paths: dict[str, str]
     files: Watched
     check_files: Callable[[], None]
     is_first_release: bool = False
@@ -37,7 +38,7 @@ def _open_current(folder: str) -> Stored:
         if manifest.probe_scores and not {probe.KNOWN, probe.QUESTIONED} <= paths.keys():
             raise InputError(f"{folder}/{FILE} lacks the files of its probe")
 
-    return Stored(manifest, files, check_files)
+    return Stored(manifest, paths, files, check_files)
 
 
 def _open_first_release(folder: str) -> Stored:
@@ -51,12 +52,11 @@ def _open_first_release(folder: str) -> Stored:
 
     try:
         with located(folder):
-            manifest = system.manifest()
-            manifest.check()
+            manifest, paths = system.manifest()
     except InputError:
         check_files()  # That is the likelier cause.
         raise
-    return Stored(manifest, files, check_files, is_first_release=True)
+    return Stored(manifest, paths, files, check_files, is_first_release=True)
 
 
 def open_stored(folder: str) -> Stored:
@@ -72,25 +72,28 @@ def open_stored(folder: str) -> Stored:
     return stored
 
 
+def _refusal(folder: str, own: list[Step]) -> InputError:
+    commands = "".join(f"\n  {' '.join(step.command())!a}" for step in own)  # Escaped, so that nothing is hidden.
+    return InputError(
+        f"{folder} has stages of its own, which are programs. If you trust whoever trained it, give "
+        f"--run-own-stages true (in Python, run_own_stages=True). They are:{commands}"
+    )
+
+
 def load_system(folder: str, run_own_stages: bool) -> System:
-    manifest, files, check_files, _ = open_stored(folder)
-    own = [step.command() for step in manifest.steps if step.own]
-    if own and not run_own_stages:
-        commands = "".join(f"\n  {' '.join(command)!a}" for command in own)  # Escaped, so that nothing is hidden.
-        raise InputError(
-            f"{folder} has stages of its own, which are programs. If you trust whoever trained it, give "
-            f"--run-own-stages true (in Python, run_own_stages=True). They are:{commands}"
-        )
-    memo = files.memo(manifest)
+    stored = open_stored(folder)
+    memo = stored.files.memo(stored.manifest)
     checked_before = memo.passed
     if not checked_before:
-        check_files()
-    paths = paths_in(folder, manifest)
+        stored.check_files()
+    own = [step for step in stored.manifest.steps if step.own]
+    if own and not run_own_stages:
+        raise _refusal(folder, own)
     with located(os.path.join(folder, FILE)):
-        system = System(folder, manifest, paths)
+        system = System(folder, stored.manifest, stored.paths)
     # An own stage may call on programs that have changed since.
-    if manifest.probe_scores and (own or not checked_before):
-        probe.check_probe(system, paths)
+    if stored.manifest.probe_scores and (own or not checked_before):
+        probe.check_probe(system, stored.paths)
     if not checked_before:
         memo.remember()
     return system

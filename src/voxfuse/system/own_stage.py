@@ -9,7 +9,6 @@ from pathlib import Path
 
 import soundfile
 
-import voxfuse
 from voxfuse.errors import InputError
 from voxfuse.io.audio import FULL_SCALE
 from voxfuse.io.objects import BINARY
@@ -91,10 +90,13 @@ def _read_output(batch: Batch, word: Word, path: str) -> None:
 
 def _environment() -> dict[str, str]:
     """The program finds this Python and this library, as it did in the recipe."""
-    ours = {"PATH": os.path.dirname(sys.executable), "PYTHONPATH": str(Path(voxfuse.__file__).parents[1])}
-    paths = {name: os.pathsep.join(filter(None, [os.environ.get(name), folder])) for name, folder in ours.items()}
-    paths["PATH"] = os.pathsep.join([ours["PATH"], os.environ.get("PATH", os.defpath)])
-    return os.environ | paths | {"PYTHONDONTWRITEBYTECODE": "1"}  # The system's folder is only ever read.
+    search = [os.path.dirname(sys.executable), os.environ.get("PATH", os.defpath)]
+    modules = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH", "")]
+    return os.environ | {
+        "PATH": os.pathsep.join(search),
+        "PYTHONPATH": os.pathsep.join(filter(None, modules)),
+        "PYTHONDONTWRITEBYTECODE": "1",  # The system's folder is only ever read.
+    }
 
 
 def run_own_stage(step: Step, paths: dict[str, str], made: Collection[str], batch: Batch) -> None:

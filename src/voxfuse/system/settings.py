@@ -3,14 +3,15 @@
 import glob
 import os
 from collections import Counter
+from collections.abc import Mapping
 
 from voxfuse.errors import InputError, located
 from voxfuse.io.arguments import read_config
 from voxfuse.system.integrity import sha256
-from voxfuse.system.loading import open_stored
-from voxfuse.system.manifest import COPIED, Manifest, Step, Value, Word
+from voxfuse.system.loading import Stored, open_stored
+from voxfuse.system.manifest import COPIED, Step, Value, Word
 from voxfuse.system.resolving import file_options, with_defaults
-from voxfuse.system.tracing import Trace, commands_of
+from voxfuse.system.tracing import SECONDS, Trace, commands_of
 
 # Data with or without channel labels or genders gives scores of one kind.
 _FOLLOWING_THE_DATA = {"map-features", "concatenate.sh"}
@@ -55,9 +56,11 @@ def _stages(steps: list[Step], hashes: dict[str, str], ignored: set[str]) -> dic
     return stages
 
 
-def _require_same(
-    place: str, ours: dict[str, Value] | dict[str, str], theirs: dict[str, Value] | dict[str, str]
-) -> None:
+def _tools(stages: dict[str, dict[str, Value]]) -> dict[str, int]:
+    return Counter(f"number of {stage['stage']} steps" for stage in stages.values())
+
+
+def _require_same(place: str, ours: Mapping[str, Value], theirs: Mapping[str, Value]) -> None:
     for key in {**ours, **theirs}:
         if ours.get(key) != theirs.get(key):
             raise InputError(
@@ -66,35 +69,31 @@ def _require_same(
             )
 
 
-def _own_hashes(manifest: Manifest) -> dict[str, str]:
-    return {name: digest for name, digest in manifest.files.items() if name.startswith(COPIED)}
+def _require_same_stages(source: Stored, exp: str, raw_scores: list[str]) -> None:
+    trace = Trace(exp, commands_of)
+    with located("this run cannot be compared with it"):
+        for relative in *SECONDS, *(os.path.relpath(path, exp) for path in raw_scores):
+            trace.follow(relative)
+    ignored = _FIRST_RELEASE_OPTIONS if source.is_first_release else set()
+    our_hashes = {name: sha256(path) for name, path in trace.paths.items() if name.startswith(COPIED)}
+    their_hashes = {name: digest for name, digest in source.manifest.files.items() if name.startswith(COPIED)}
+    ours = _stages(trace.steps, our_hashes, ignored)
+    theirs = _stages(source.manifest.steps[:-1], their_hashes, ignored)  # The last is the fusion itself.
+    for output in ours:
+        _require_same(output, ours[output], theirs.get(output, ours[output]))
+    _require_same("its stages", _tools(ours), _tools(theirs))
 
 
-def check_fusion_source(source: str, exp: str, raw_scores: list[str]) -> None:
-    """Refuse unless the system in `source` is calibrated, and made its raw scores as the run in `exp` has."""
-    source, exp = os.path.abspath(source), os.path.abspath(exp)
-    manifest, _, check_files, is_first_release = open_stored(source)
-    with located(source):
-        if not manifest.calibrated:
-            raise InputError("it is not a calibrated run")
-        check_files()
-        their_steps = manifest.steps[:-1]
-        trace = Trace(exp, commands_of)
-        with located("this run cannot be compared with it"):
-            for path in f"{exp}/seconds/eval_enroll", f"{exp}/seconds/eval_test", *raw_scores:
-                trace.follow(os.path.relpath(path, exp))
-        ignored = _FIRST_RELEASE_OPTIONS if is_first_release else set()
-        our_hashes = {name: sha256(path) for name, path in trace.paths.items() if name.startswith(COPIED)}
-        ours, theirs = _stages(trace.steps, our_hashes, ignored), _stages(their_steps, _own_hashes(manifest), ignored)
-        for output in ours.keys() & theirs.keys():
-            _require_same(output, ours[output], theirs[output])
-        _require_same("its stages", _tools(ours), _tools(theirs))
-        for name, settings in training_settings(exp).items():
-            theirs_too = _settings_in(os.path.join(source, name)) if is_first_release else manifest.settings.get(name)
-            if theirs_too is not None:
-                _require_same(name, settings, theirs_too)
-
-
-def _tools(stages: dict[str, dict[str, Value]]) -> dict[str, Value]:
-    tools = Counter(str(stage["stage"]) for stage in stages.values())
-    return {f"number of {tool} steps": count for tool, count in tools.items()}
+def check_fusion_source(folder: str, exp: str, raw_scores: list[str]) -> None:
+    """Refuse unless the system in `folder` is calibrated, and made its raw scores as the run in `exp` has."""
+    folder, exp = os.path.abspath(folder), os.path.abspath(exp)
+    source = open_stored(folder)
+    if not source.manifest.calibrated:
+        raise InputError(f"{folder} is not a calibrated run")
+    source.check_files()
+    with located(folder):
+        _require_same_stages(source, exp, raw_scores)
+        for name, ours in training_settings(exp).items():
+            theirs = _settings_in(f"{folder}/{name}") if source.is_first_release else source.manifest.settings.get(name)
+            if theirs is not None:
+                _require_same(name, ours, theirs)

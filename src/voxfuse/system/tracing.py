@@ -13,6 +13,7 @@ from voxfuse.system.resolving import renamed, resolve
 from voxfuse.system.tools import TOOLS
 
 Commands = Callable[[str], list[list[str]] | None]  # Those that made a file; None if it is the user's own.
+SECONDS = "seconds/eval_enroll", "seconds/eval_test"
 _TRAINED_FOLDERS = ("model/", "fusion/", "conf/", "data/")
 _GENDER_LIST = re.compile(r"by_gender/(eval_\w+)/(m|f|any)/(\w+)")
 
@@ -135,7 +136,7 @@ class Trace:
 
     def manifest(self, final: str) -> Manifest:
         """All that the commands say of the system whose scores are `final`. It has no hashes yet."""
-        for relative in "seconds/eval_enroll", "seconds/eval_test", final:
+        for relative in *SECONDS, final:
             self.follow(relative)
         return Manifest(
             self.steps,
