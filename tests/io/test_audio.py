@@ -42,6 +42,7 @@ def by_ffmpeg(form, codec, samples=SOUND, rate=RATE, piped=False, variable=False
     with av.open(Pipe(encoded) if piped else encoded, "w", form, container_options=options) as container:
         quality = {"flags": "+qscale", "global_quality": "472"} if variable else {}
         track = container.add_stream(codec, rate, options=quality, layout=layout)
+        container.start_encoding()  # The header goes out before the length is known.
         frame = av.AudioFrame.from_ndarray(samples.reshape(1, -1), "s16", layout)
         frame.sample_rate, frame.pts = rate, 0
         container.mux([*track.encode(frame), *track.encode(None)])
@@ -208,6 +209,34 @@ def test_an_ogg_file_with_no_end_mark(kind):
             checksum = checksum << 1 ^ (0x104C11DB7 if checksum >> 31 else 0)
     struct.pack_into("<I", data, last + 22, checksum)
     np.testing.assert_array_equal(read(data)[0][: len(SOUND)], read(encoded(kind))[0])
+
+
+def test_the_streamed_files_declare_no_length():
+    for kind in "streamed flac", "streamed webm":
+        with av.open(io.BytesIO(encoded(kind))) as container:
+            assert container.duration is None
+
+
+def test_a_streamed_flac_whose_encoder_guessed_too_short_a_length():
+    data = bytearray(encoded("streamed flac"))
+    struct.pack_into(">I", data, 22, len(SOUND) // 2)
+    np.testing.assert_array_equal(read(data)[0][:, 0], SOUND)
+
+
+@pytest.mark.parametrize("form", ["ogg", "webm"])
+def test_a_file_with_two_tracks_is_refused(form):
+    both = io.BytesIO()
+    with av.open(both, "w", form) as container:
+        for track in [container.add_stream("libopus", RATE, layout="mono") for _ in range(2)]:
+            frame = av.AudioFrame.from_ndarray(SOUND[None], "s16", "mono")
+            frame.sample_rate, frame.pts = RATE, 0
+            container.mux([*track.encode(frame), *track.encode(None)])
+    refused(both.getvalue(), "2 audio tracks")
+
+
+@pytest.mark.parametrize("kind", ["flac", "streamed flac", "aac", "m4a", "webm", "streamed webm"])
+def test_a_tag_at_the_end_is_left_out(kind):
+    np.testing.assert_array_equal(read(encoded(kind) + ID3V1)[0], read(encoded(kind))[0])
 
 
 def test_a_w64_file_that_was_written_to_a_pipe():

@@ -89,6 +89,6 @@ def open_parts(stream: BinaryIO) -> Iterator[Sound | Compressed]:
     else:
         for part in ogg.split_ogg(data) if data.startswith(b"OggS") else split_joined(data):
             if is_streamed_flac(part) or ogg.is_multiplexed(part):
-                yield Compressed(part)
+                yield Compressed(mp3.without_id3v1(part))
             else:
                 yield from _other_parts(part, str(getattr(stream, "name", "")))

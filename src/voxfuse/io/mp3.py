@@ -27,6 +27,11 @@ def skip_id3(data: bytes, position: int = 0) -> int:
     return position
 
 
+def without_id3v1(data: bytes) -> bytes:
+    """Less the tag of 128 bytes that a tagger may have put at the end, of other formats too."""
+    return data[:-128] if data[-128:].startswith(b"TAG") else data
+
+
 def frame_size(data: bytes, position: int) -> int:
     """The bytes of the frame that starts here, or 0 if none does."""
     header = int.from_bytes(data[position : position + 4])
