@@ -75,7 +75,7 @@ def main(
         clean = scores if clean is None else clean
         metrics = evaluate(scores, targets, Costs())
         median, tail = np.quantile(np.abs(scores - clean), [0.5, 0.99])
-        print(f"| {name} | {metrics.eer:.2%} | {metrics.cllr:.3f} | {median:.3f} | {tail:.2f} |", flush=True)
+        print(f"| {name} | {metrics['eer']:.2%} | {metrics['cllr']:.3f} | {median:.3f} | {tail:.2f} |", flush=True)
 
 
 run(main)

@@ -26,11 +26,10 @@ from voxfuse.io.speech_network import read_speech_network
 from voxfuse.simulate.channel import add_noise, coloured_noise, rms
 
 _SECONDS = 8
+_BATCH = 100
 
 
 class Detectors:
-    """Both detectors' decisions for each 10 ms, and the CPU time that each has taken."""
-
     def __init__(self):
         import torch
         from silero_vad import get_speech_timestamps_sequence, load_silero_vad
@@ -38,27 +37,22 @@ class Detectors:
         torch.set_num_threads(1)
         self._layers, self._model = read_speech_network(), load_silero_vad(sequence=True)
         self._timestamps = get_speech_timestamps_sequence
-        find_speech(np.ones(8000, np.int16), 8000, self._layers, SpeechOptions())  # Loads the kernels.
-        self.cpu, self.seconds = np.zeros(2), 0
+        for rate in 8000, 16000:  # Loads the kernels.
+            self([(np.ones(rate, np.int16), rate)])
 
-    def __call__(self, samples, rate):
-        wide = resample(samples, rate, 16000).astype(np.float32) / 32768
+    def __call__(self, recordings):
+        """For each recording, both detectors' decisions for each 10 ms; and the CPU seconds that each took."""
+        wide = [resample(samples, rate, 16000).astype(np.float32) / 32768 for samples, rate in recordings]
         times = [time.process_time()]
-        ours = find_speech(samples, rate, self._layers, SpeechOptions())
+        ours = [find_speech(samples, rate, self._layers, SpeechOptions()) for samples, rate in recordings]
         times.append(time.process_time())
-        spans = self._timestamps(wide, self._model)
+        theirs = [self._timestamps(samples, self._model) for samples in wide]
         times.append(time.process_time())
-        self.cpu += np.diff(times)
-        self.seconds += len(samples) / rate
-        theirs = np.zeros_like(ours)
-        for span in spans:
-            theirs[span["start"] // 160 : span["end"] // 160] = True
-        return np.array([ours, theirs])
-
-    def speeds(self):
-        """Times real time, since the last call."""
-        speeds, self.cpu, self.seconds = self.seconds / self.cpu, np.zeros(2), 0
-        return speeds
+        both = [np.array([decisions, np.zeros_like(decisions)]) for decisions in ours]
+        for pair, spans in zip(both, theirs, strict=True):
+            for span in spans:
+                pair[1, span["start"] // 160 : span["end"] // 160] = True
+        return both, np.diff(times)
 
 
 def surely_speech(samples, rate):
@@ -89,38 +83,48 @@ def _pair(values, form):
     return ", ".join(format(value, form) for value in values)
 
 
+def _speech_row(detect, folder):
+    files = audio_files(folder)
+    missed, empty, cpu, spoken, seconds = np.zeros(2), np.zeros(2, int), np.zeros(2), 0, 0
+    for start in range(0, len(files), _BATCH):
+        recordings = [_read(file) for file in files[start : start + _BATCH]]
+        found, times = detect(recordings)
+        cpu += times
+        for (samples, rate), pair in zip(recordings, found, strict=True):
+            reference = surely_speech(samples, rate)
+            missed += (reference & ~pair).sum(axis=1)
+            empty += ~pair.any(axis=1)
+            spoken += reference.sum()
+            seconds += len(samples) / rate
+    _row(Path(folder).name, len(files), _pair(missed / spoken, ".2%"), _pair(empty, "d"), _pair(seconds / cpu, ",.0f"))
+
+
+def _sound_row(detect, name, sound, utterances):
+    clips, calls = [], []
+    for number, (utterance, own_rate) in enumerate(utterances):
+        clip, rate = sound_clip(name, sound, number)
+        utterance = resample(utterance, own_rate, rate)
+        clips.append((to_int16(clip), rate))
+        calls.append((to_int16(np.append(clip, utterance * (rms(clip) / rms(utterance)))), rate))
+    alone, before = ([pair[:, : _SECONDS * 100].mean(axis=1) for pair in detect(each)[0]] for each in (clips, calls))
+    with_any = np.count_nonzero(alone, axis=0)
+    _row(name, _pair(np.mean(alone, axis=0), ".2%"), _pair(with_any, "d"), _pair(np.mean(before, axis=0), ".2%"))
+
+
 def main(speech: str, music: str, *, clips: Annotated[int, "Clips of each sound"] = 200) -> None:
     detect = Detectors()
     _row("Speech (ours, Silero's)", "Recordings", "Missed", "Recordings with none found", "Times real time")
     _row(*["---"] * 5)
     for folder in speech.split(","):
-        files, missed, spoken, empty = audio_files(folder), np.zeros(2), 0, np.zeros(2, int)
-        for samples, rate in map(_read, files):
-            found, reference = detect(samples, rate), surely_speech(samples, rate)
-            missed += (reference & ~found).sum(axis=1)
-            spoken += reference.sum()
-            empty += ~found.any(axis=1)
-        _row(
-            Path(folder).name,
-            len(files),
-            _pair(missed / spoken, ".2%"),
-            _pair(empty, "d"),
-            _pair(detect.speeds(), ",.0f"),
-        )
+        _speech_row(detect, folder)
 
     print()
     _row("Sound (ours, Silero's)", "False speech", "Clips with any", "False speech before an utterance")
     _row(*["---"] * 4)
+    files = audio_files(speech.split(",")[0])
+    utterances = [_read(files[number * len(files) // clips]) for number in range(clips)]
     for name, sound in (GENERATED | {Path(folder).name: music_from(folder) for folder in music.split(",")}).items():
-        alone, before = [], []
-        for number in range(clips):
-            clip, rate = sound_clip(name, sound, number)
-            utterance = resample(*_read(files[number * len(files) // clips]), rate)
-            alone.append(detect(to_int16(clip), rate).mean(axis=1))
-            call = to_int16(np.append(clip, utterance * (rms(clip) / rms(utterance))))
-            before.append(detect(call, rate)[:, : _SECONDS * 100].mean(axis=1))
-        any_speech = np.count_nonzero(alone, axis=0)
-        _row(name, _pair(np.mean(alone, axis=0), ".2%"), _pair(any_speech, "d"), _pair(np.mean(before, axis=0), ".2%"))
+        _sound_row(detect, name, sound, utterances)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,6 @@ from scipy import signal
 from voxfuse.arrays import Matrix, Vector, moving_average, seeded_by, to_int16
 from voxfuse.frontend import speech_network as network
 from voxfuse.frontend.resample import resample
-from voxfuse.frontend.speech import stretches
 from voxfuse.frontend.tones import ToneOptions, remove_tones
 from voxfuse.frontend.vad import VadOptions, detect_speech
 from voxfuse.simulate import sounds
@@ -37,15 +36,20 @@ class Material(NamedTuple):
     effects: list[Vector]
 
 
+def _stretches(flags: Vector) -> Matrix:
+    """The start and end of each run of true values, shape (runs, 2)."""
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+
+
 def label_clean_speech(samples: Vector) -> Vector:
     """True for each sample of speech, in a recording that has nothing else."""
     emphasised = signal.lfilter([1, -0.9], [1], samples * (3000 / rms(samples)))
     blocks = np.pad(emphasised, (0, -len(samples) % _BLOCK)).reshape(-1, _BLOCK)
     log_energy = np.log(moving_average(np.square(blocks).sum(axis=1), 1) + 100)
     speech = detect_speech(log_energy, VadOptions(threshold=0.3, max_range=35, smoothing=1))
-    for start, end in stretches(~speech):
+    for start, end in _stretches(~speech):
         speech[start:end] = end - start < _PAUSE_BLOCKS and start > 0 and end < len(speech)
-    for start, end in stretches(speech):  # Breaths and lip noises stand alone, and are faint.
+    for start, end in _stretches(speech):  # Breaths and lip noises stand alone, and are faint.
         speech[start:end] = log_energy[start:end].max() > log_energy.max() - 5 and end - start > 8
     return speech.repeat(_BLOCK)[: len(samples)]
 

@@ -16,7 +16,16 @@ import numpy as np
 from speech_scenes import Material, at_8_khz, scene
 from voxfuse.arrays import Matrix, Vector, seeded_by
 from voxfuse.errors import InputError, located
-from voxfuse.frontend.speech_network import BANDS, CHANNELS, DILATIONS, FRAMES_PER_STEP, SHAPES, log_odds
+from voxfuse.frontend.speech_network import (
+    BANDS,
+    CHANNELS,
+    DILATIONS,
+    FRAMES_PER_STEP,
+    MARGIN,
+    SHAPES,
+    activations,
+    log_odds,
+)
 from voxfuse.io.audio import read_audio
 from voxfuse.io.speech_network import write_speech_network
 from voxfuse.io.text import numbered_lines
@@ -41,23 +50,34 @@ def _read_list(name: str) -> list[Vector]:
 
 
 def _gradients(layers: list[Matrix], inputs: Matrix, labels: Vector) -> tuple[float, list[Matrix]]:
-    """The cross-entropy, and its derivatives by each layer."""
-    trace: list[tuple[Matrix, Matrix]] = []
-    odds = log_odds(layers, inputs, trace)
-    error = ((0.5 + 0.5 * np.tanh(odds / 2) - labels) / len(labels))[:, None]
-    last_hidden = np.sum([output for _, output in trace], axis=0)
-    gradients = [np.vstack([last_hidden.T @ error, error.sum(0)])]
-    by_hidden = error * layers[-1][:-1, 0]
+    """The summed cross-entropy, and its derivatives by each layer."""
+    values = activations(layers, inputs)
+    odds = log_odds(layers, values)
+    error = (0.5 + 0.5 * np.tanh(odds / 2) - labels).astype(np.float32)[:, None]
+    inside = slice(MARGIN, -MARGIN)
+    gradients = [np.vstack([values[-1][inside].T @ error, error.sum(0)])]
+    by_hidden = np.zeros_like(values[-1])
+    by_hidden[inside] = error * layers[-1][:-1, 0]
     for depth in reversed(range(len(DILATIONS))):
-        (context, output), dilation = trace[depth], DILATIONS[depth]
-        by_output = by_hidden * (output > 0)
-        gradients.append(np.vstack([context.T @ by_output, by_output.sum(0)]))
+        below, dilation = values[depth], DILATIONS[depth]
+        by_output = by_hidden[inside] * (values[depth + 1][inside] > (below[inside] if depth else 0))
+        taps = [slice(MARGIN + shift, shift - MARGIN) for shift in (-dilation, 0, dilation)]
+        gradients.append(np.vstack([*(below[tap].T @ by_output for tap in taps), by_output.sum(0)]))
         if depth:
-            by_context = by_output @ layers[depth][:-1].T
-            by_hidden += by_context[:, CHANNELS : 2 * CHANNELS]
-            by_hidden[:-dilation] += by_context[dilation:, :CHANNELS]
-            by_hidden[dilation:] += by_context[:-dilation, 2 * CHANNELS :]
-    return float(np.mean(np.logaddexp(0, odds) - labels * odds)), gradients[::-1]
+            for tap, weights in zip(taps, layers[depth][:-1].reshape(3, CHANNELS, CHANNELS), strict=True):
+                by_hidden[tap] += by_output @ weights.T
+    return float(np.sum(np.logaddexp(0, odds) - labels * odds)), gradients[::-1]
+
+
+def _batch_gradients(layers: list[Matrix], batch: list[_Scene], rng: np.random.Generator) -> tuple[float, list[Matrix]]:
+    """Means over the steps. The scenes are joined and cut again, so that some recordings are very short."""
+    inputs = np.concatenate([_varied(inputs, rng) for inputs, _ in batch])
+    labels = np.concatenate([labels for _, labels in batch])
+    cuts = np.cumsum(np.exp(rng.uniform(np.log(15), np.log(1000), len(labels) // 15)).astype(int))
+    cuts = cuts[cuts < len(labels)]
+    pieces = zip(np.split(inputs, cuts), np.split(labels, cuts), strict=True)
+    losses, gradients = zip(*(_gradients(layers, *piece) for piece in pieces), strict=True)
+    return sum(losses) / len(labels), [np.sum(each, axis=0) / len(labels) for each in zip(*gradients, strict=True)]
 
 
 def _varied(inputs: Matrix, rng: np.random.Generator) -> Matrix:
@@ -68,7 +88,7 @@ def _varied(inputs: Matrix, rng: np.random.Generator) -> Matrix:
 
 
 def _train(scenes: list[_Scene], epochs: int) -> list[Matrix]:
-    """By Adam with weight decay. A batch's scenes are joined end to end."""
+    """By Adam with weight decay."""
     rng = seeded_by("speech network")
     layers = [rng.normal(0, 0.7 / np.sqrt(shape[0]), shape).astype(np.float32) for shape in SHAPES]
     means, squares = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
@@ -76,8 +96,7 @@ def _train(scenes: list[_Scene], epochs: int) -> list[Matrix]:
     for epoch in range(epochs):
         losses = []
         for batch in np.array_split(rng.permutation(len(scenes)), batches):
-            inputs = np.concatenate([_varied(scenes[index][0], rng) for index in batch])
-            loss, gradients = _gradients(layers, inputs, np.concatenate([scenes[index][1] for index in batch]))
+            loss, gradients = _batch_gradients(layers, [scenes[index] for index in batch], rng)
             losses.append(loss)
             step += 1
             rate = _LEARNING_RATE * min(step / 200, 1 - (step - 1) / (epochs * batches))
@@ -95,8 +114,8 @@ def main(
     effects: str,
     network: str,
     *,
-    scenes: Annotated[int, "Calls of 16 s to simulate", AT_LEAST_ONE] = 12000,
-    epochs: Annotated[int, "Passes over them", AT_LEAST_ONE] = 12,
+    scenes: Annotated[int, "Calls of 16 s to simulate", AT_LEAST_ONE] = 20000,
+    epochs: Annotated[int, "Passes over them", AT_LEAST_ONE] = 16,
 ) -> str:
     material = Material(_read_list(speech), _read_list(music), _read_list(effects))
     layers = _train([scene(material, number) for number in progress(range(scenes))], epochs)

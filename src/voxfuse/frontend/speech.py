@@ -7,11 +7,12 @@ import numpy as np
 
 from voxfuse.arrays import Matrix, Vector
 from voxfuse.frontend import speech_network as network
+from voxfuse.jit import kernel
 from voxfuse.options import NON_NEGATIVE, Range
 
 DECISION_MS = 10
 _STEP_MS = network.FRAME_MS * network.FRAMES_PER_STEP
-_BLOCK_STEPS = 1500  # A block's layers stay in cache.
+_BLOCK_STEPS = 1200  # A block's layers stay in cache.
 _SURE = 6  # Log odds beyond this add no more evidence.
 
 
@@ -21,7 +22,7 @@ class SpeechOptions:
     min_evidence: Annotated[
         float, "What a stretch must add up to, in seconds times log odds above the threshold", NON_NEGATIVE
     ] = 1
-    max_pause: Annotated[float, "Pauses of up to this many seconds are part of the speech", NON_NEGATIVE] = 0.2
+    max_pause: Annotated[float, "Pauses of up to this many seconds are part of the speech", Range(0, 60)] = 0.2
 
 
 def speech_log_odds(samples: Vector, rate: int, layers: list[Matrix]) -> Vector:
@@ -33,33 +34,36 @@ def speech_log_odds(samples: Vector, rate: int, layers: list[Matrix]) -> Vector:
     blocks = []
     for start in range(0, len(inputs), _BLOCK_STEPS):
         lead = min(start, reach)
-        blocks.append(
-            network.log_odds(layers, inputs[start - lead : start + _BLOCK_STEPS + reach])[lead:][:_BLOCK_STEPS]
-        )
+        values = network.activations(layers, inputs[start - lead : start + _BLOCK_STEPS + reach])
+        blocks.append(network.log_odds(layers, values)[lead : lead + _BLOCK_STEPS])
     return np.concatenate(blocks)
 
 
-def stretches(flags: Vector) -> Matrix:
-    """The start and end of each run of true values, shape (runs, 2)."""
-    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+@kernel
+def _mark_stretches(evidence: Vector, max_pause: int, least: float, speech: Vector) -> None:
+    """Set `speech` over each stretch whose positive evidence adds up to `least`."""
+    start = end = 0
+    total = 0.0
+    for now in range(len(evidence) + 1):
+        if now == len(evidence) or now - end > max_pause:
+            for inside in range(start, end if total >= least else start):
+                speech[inside] = 1
+            start = end = now
+            total = 0.0
+        if now < len(evidence) and evidence[now] > 0:
+            start, end = start if total else now, now + 1
+            total += min(evidence[now], _SURE)
 
 
 def decide(odds: Vector, count: int, options: SpeechOptions) -> Vector:
     """`count` decisions, 10 ms apart, from the log odds of the steps."""
-    speech = np.zeros(count, bool)
-    if not count or not len(odds):
-        return speech
-    times = (np.arange(count) + 0.5) * (DECISION_MS / _STEP_MS) - 0.5
-    evidence = np.interp(times, np.arange(len(odds)), odds) - options.threshold
-    runs = stretches(evidence > 0)
-    if not len(runs):
-        return speech
-    apart = (runs[1:, 0] - runs[:-1, 1]) * DECISION_MS > options.max_pause * 1000
-    starts, ends = runs[np.append(True, apart), 0], runs[np.append(apart, True), 1]
-    sums = np.append(0, np.cumsum(np.clip(evidence, 0, _SURE))) * (DECISION_MS / 1000)
-    for start, end in zip(starts, ends, strict=True):
-        speech[start:end] = sums[end] - sums[start] >= options.min_evidence
-    return speech
+    speech = np.zeros(count, np.uint8)
+    if len(odds):
+        middles = (np.arange(len(odds)) + 0.5) * (_STEP_MS / DECISION_MS) - 0.5
+        evidence = np.interp(np.arange(count), middles, odds - options.threshold)
+        each_second = 1000 / DECISION_MS
+        _mark_stretches(evidence, round(options.max_pause * each_second), options.min_evidence * each_second, speech)
+    return speech.view(bool)
 
 
 def find_speech(samples: Vector, rate: int, layers: list[Matrix], options: SpeechOptions) -> Vector:

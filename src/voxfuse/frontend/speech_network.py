@@ -9,6 +9,9 @@ from voxfuse.frontend.framing import Extractor
 from voxfuse.frontend.mel import MelOptions, mel_filters
 from voxfuse.frontend.resample import resample
 from voxfuse.frontend.spectrum import Filterbank
+from voxfuse.jit import kernel
+from voxfuse.jit.lanes import LANES, load, maximum, store
+from voxfuse.jit.tiles import TILE_ROWS, tile
 
 FRAME_MS = 20
 FRAMES_PER_STEP = 2  # The network answers once for every two frames.
@@ -16,6 +19,7 @@ BANDS = 46
 INPUTS = FRAMES_PER_STEP * (BANDS + 2)
 CHANNELS = 48
 DILATIONS = 1, 1, 2, 4, 8, 16, 32  # Each layer sees its own step, and the steps this far before and after it.
+MARGIN = max(DILATIONS) + TILE_ROWS
 SHAPES = [(3 * INPUTS + 1, CHANNELS), *[(3 * CHANNELS + 1, CHANNELS)] * (len(DILATIONS) - 1), (CHANNELS + 1, 1)]
 SILENT_POWER = 1e3  # A frame's power over all bands when the samples are about a third of one 16-bit step.
 _LEVEL_REACH = 25
@@ -54,38 +58,48 @@ def network_inputs(energies: Matrix) -> Matrix:
 
     Shape (steps, INPUTS).
     """
-    energies = np.concatenate([energies, energies[-1:].repeat(-len(energies) % FRAMES_PER_STEP, axis=0)])
+    if lacking := -len(energies) % FRAMES_PER_STEP:
+        energies = np.concatenate([energies, energies[-1:].repeat(lacking, axis=0)])
     power = energies @ np.ones(BANDS, np.float32) + SILENT_POWER
     level = np.log(power)
-    inputs = np.empty((len(energies), BANDS + 2), np.float32)
+    inputs = np.zeros((len(energies), BANDS + 2), np.float32)
     inputs[:, :BANDS] = np.log(energies / power[:, None] + 1e-6) / 3 + 2
-    inputs[:, BANDS] = np.clip(level - moving_average(level, _LEVEL_REACH), -8, 8) / 2
-    inputs[:, BANDS + 1] = np.clip(np.diff(level, prepend=level[0]), -4, 4)
-    return inputs.reshape(-1, INPUTS)
+    inputs[:, BANDS] = (level - moving_average(level, _LEVEL_REACH)) / 2
+    inputs[1:, BANDS + 1] = level[1:] - level[:-1]
+    return np.maximum(np.minimum(inputs, 4, out=inputs), -4, out=inputs).reshape(-1, INPUTS)
 
 
-def in_context(values: Matrix, dilation: int) -> Matrix:
-    """Each row between the rows that lie `dilation` before and after it; zeros beyond the ends."""
-    width = values.shape[1]
-    rows = np.zeros((len(values), 3 * width), np.float32)
-    rows[dilation:, :width] = values[:-dilation]
-    rows[:, width : 2 * width] = values
-    rows[:-dilation, 2 * width :] = values[dilation:]
-    return rows
+@kernel
+def _add_layer(below: Matrix, layer: Matrix, dilation: int, steps: int, hidden: Matrix) -> None:
+    """Add a layer's rectified output to `hidden` (rows, CHANNELS). It and `below` have MARGIN rows at each end."""
+    width = below.shape[1]
+    for row in range(MARGIN, MARGIN + steps, TILE_ROWS):
+        for column in range(0, CHANNELS, LANES):
+            before = tile(below[row - dilation :], layer[:width], column, load)
+            own = tile(below[row:], layer[width : 2 * width], column, load)
+            after = tile(below[row + dilation :], layer[2 * width : 3 * width], column, load)
+            bias, target = load(layer[3 * width], column), row
+            for first, second, third in zip(before, own, after):  # noqa: B905
+                if target < MARGIN + steps:
+                    output = maximum(first + second + third + bias, 0.0)
+                    store(hidden[target], column, load(hidden[target], column) + output)
+                target += 1
 
 
-def log_odds(layers: list[Matrix], inputs: Matrix, trace: list[tuple[Matrix, Matrix]] | None = None) -> Vector:
-    """The log odds of speech at each step. A layer is a matrix with its bias as the last row.
+def activations(layers: list[Matrix], inputs: Matrix) -> list[Matrix]:
+    """The inputs, then the values after each layer, all between margins of zeros.
 
-    For training, `trace` receives each layer's input and output.
+    A layer is a matrix with its bias as the last row. All but the first add their output to their input.
     """
-    hidden = inputs
-    for depth, (layer, dilation) in enumerate(zip(layers[:-1], DILATIONS, strict=True)):
-        context = in_context(hidden, dilation)
-        output = context @ layer[:-1]
-        output += layer[-1]
-        np.maximum(output, 0, out=output)
-        hidden = hidden + output if depth else output
-        if trace is not None:
-            trace.append((context, output))
-    return hidden @ layers[-1][:-1, 0] + layers[-1][-1, 0]
+    values = [np.zeros((len(inputs) + 2 * MARGIN, INPUTS), np.float32)]
+    values[0][MARGIN:-MARGIN] = inputs
+    for depth, dilation in enumerate(DILATIONS):
+        hidden = values[-1].copy() if depth else np.zeros((len(values[0]), CHANNELS), np.float32)
+        _add_layer(values[-1], layers[depth], dilation, len(inputs), hidden)
+        values.append(hidden)
+    return values
+
+
+def log_odds(layers: list[Matrix], values: list[Matrix]) -> Vector:
+    """Of speech at each step, from the activations."""
+    return values[-1][MARGIN:-MARGIN] @ layers[-1][:-1, 0] + layers[-1][-1, 0]

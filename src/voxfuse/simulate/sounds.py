@@ -90,7 +90,7 @@ def hum(count: int, rng: np.random.Generator) -> Vector:
 def steady_noise(count: int, rng: np.random.Generator) -> Vector:
     noise = coloured_noise(count, rng.uniform(-0.3, 0.99), rng)
     if rng.random() < 0.4:
-        noise = signal.lfilter(*signal.iirpeak(_log_uniform(200, 3000, rng), rng.uniform(0.7, 6), RATE), noise)
+        noise = signal.lfilter(*signal.iirpeak(_log_uniform(200, 2700, rng), rng.uniform(0.7, 6), RATE), noise)
     return noise
 
 
