@@ -31,7 +31,7 @@ _REFLECTIONS = 14
 _RAW = f"-t raw -r {RATE} -c 1 -e signed -b 16"
 
 
-def _room(rng: np.random.Generator) -> Vector:
+def room(rng: np.random.Generator) -> Vector:
     """By the image method, which shares nothing with the decaying noise that augmentation uses."""
     size = rng.uniform([3, 3, 2.4], [7, 6, 3.2])
     source = size * rng.uniform(0.35, 0.65, 3)
@@ -45,7 +45,7 @@ def _room(rng: np.random.Generator) -> Vector:
 
 def room_and_amr(call: Call) -> tuple[Vector, str]:
     rng = seeded_by(call.key)
-    samples = signal.oaconvolve(call.samples, _room(rng))[: len(call.samples)]
+    samples = signal.oaconvolve(call.samples, room(rng))[: len(call.samples)]
     samples = add_noise(samples, coloured_noise(len(samples), rng.uniform(0, 0.9), rng), rng.uniform(15, 35))
     pcm = to_int16(samples * (32768 * 10 ** (rng.uniform(-32, -22) / 20) / rms(samples))).tobytes()
     for command in f"sox -D {_RAW} - -t amr-nb -C {rng.integers(8)} -", f"sox -D -t amr-nb - {_RAW} -":
@@ -61,4 +61,5 @@ def main(corpus: str, audio: str, data: str, *, nj: Processes = 1) -> str:
     return summary
 
 
-run(main)
+if __name__ == "__main__":
+    run(main)

@@ -16,7 +16,7 @@ command=("$utils/prepare_data.py" "--evaluation=$evaluation" "--channel=$channel
   "--needs-background=$needs_background" "--trains-on-enrolment=$trains_on_enrolment"
   "--allow-overlap=$allow_overlap" "--calibrated-on=$calibrated_on")
 # The source may hold other things, even the experiment itself, so only its roles are inputs.
-inputs=("$source"/{description,background,ubm,channels,svm_background,cohort,{dev,eval}_{enroll,test}}
+inputs=("$source"/{description,background,ubm,channels,svm_background,cohort,reference,{dev,eval}_{enroll,test}}
   "$evaluation" "$calibrated_on")
 exit_if_dry_run "${command[@]}" "$source" "$output"
 work=$(begin_step "--inputs=${#inputs[@]}" "$output" "${inputs[@]}" "${command[@]}" "$source" "$output")

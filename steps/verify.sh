@@ -6,11 +6,14 @@
 #  e.g.: steps/verify.sh exp/nfi_tno enrolled questioned.wav > result.tsv
 # See also: steps/enroll.sh
 trials=  # File of trials; by default the data directory's, if it has one
+reference=  # Data directory or folder of audio: other people in the case's conditions, to calibrate on
 out=  # Folder to keep the features, logs and scores in; a cluster's --cmd needs one on a shared disk
 channel=  # Side of two-channel audio to read: A or 0, B or 1
+reference_channel=  # The same, for --reference
 run_own_stages=false  # Run the programs that the system holds as stages of its own
 mem=  # Memory for each job, such as 4G
 . "$(dirname "$0")/lib/base.sh"
 
 exec "$utils/verify.py" "--trials=$trials" "--out=$out" "--channel=${channel:--1}" \
+  "--reference=$reference" "--reference-channel=${reference_channel:--1}" \
   "--run-own-stages=$run_own_stages" "--cmd=$cmd" "--nj=$nj" "--mem=$mem" -- "$@"

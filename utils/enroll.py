@@ -6,7 +6,6 @@ Usage: utils/enroll.py [options] <exp-dir> <audio>... <enrolled-dir>
 
 import os
 import shutil
-from collections.abc import Iterator
 from typing import Annotated
 
 from voxfuse.cli import log, progress, run
@@ -15,14 +14,11 @@ import voxfuse
 from voxfuse.errors import InputError, and_more
 from voxfuse.io.datadir import DataDir
 from voxfuse.io.segments import Side
-from voxfuse.system.audio import read_data, recordings_of
-from voxfuse.system.batch import Speaker
-from voxfuse.system.enrolment import MARKS, Enrolment, enrolled_names, write_enrolment
+from voxfuse.system.audio import read_data
+from voxfuse.system.enrolment import MARKS, enrolled_names, write_enrolment
 from voxfuse.system.folders import JobSettings, claimed
 from voxfuse.system.loading import RunOwnStages
 from voxfuse.system.trained import System
-
-_SECONDS_TOGETHER = 2000  # Of audio. Models that are trained together share their passes over the background.
 
 
 def _as_one_model(data: DataDir, name: str) -> None:
@@ -38,22 +34,6 @@ def _settle_genders(system: System, data: DataDir, gender: str) -> None:
     data.tables["spk2gender"] = genders
     if not system.manifest.genders:
         del data.tables["spk2gender"]
-
-
-def _enroll(system: System, data: DataDir) -> Iterator[Enrolment]:
-    def together(speakers: dict[str, Speaker]) -> Enrolment:
-        keys = [key for speaker in speakers.values() for key in speaker.recordings]
-        return system.enroll_speakers(speakers, recordings_of(data, keys))
-
-    speakers, seconds = {}, 0.0
-    for model, keys in progress(sorted(data.spk2utt.items())):
-        speakers[model] = Speaker(data.person(model), data.genders.get(model, ""), keys)
-        seconds += data.seconds(keys)
-        if seconds >= _SECONDS_TOGETHER:
-            yield together(speakers)
-            speakers, seconds = {}, 0.0
-    if speakers:
-        yield together(speakers)
 
 
 def main(
@@ -79,7 +59,7 @@ def main(
             raise InputError(
                 f"{folder} holds the model {lost[0]}{and_more(lost)}, which would be lost; use a new folder"
             )
-        parts = _enroll(system, data)
+        parts = system.enroll_data(data, progress)
         if shares := jobs.shares(data, models):
             job = [os.path.abspath(__file__), f"--run-own-stages={run_own_stages}", system.folder, "DATA", "OUT"]
             parts = (system.read_enrolment(part) for part in jobs.run(folder, list(map(data.subset, shares)), job))

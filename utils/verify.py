@@ -31,10 +31,12 @@ def main(
     audio: list[str],
     *,
     trials: Annotated[str, "File of trials; by default the data directory's, if it has one"] = "",
+    reference: Annotated[str, "Recordings of other people in the case's conditions"] = "",
     out: Annotated[str, "Folder to keep the scores and the jobs' logs in"] = "",
     keep_features: Annotated[bool, "With --out: keep the features too"] = True,
     table: Annotated[bool, "Print the table"] = True,
     channel: Side = -1,
+    reference_channel: Side = -1,
     run_own_stages: RunOwnStages = False,
     jobs: JobSettings,
 ) -> None:
@@ -48,6 +50,7 @@ def main(
     tests = listed.tests.names
     recordings = progress(recordings_of(data, tests), total=len(tests))
     shares = jobs.shares(data, invert({key: data.segment(key).recording for key in tests}))
+    population = system.read_reference(reference, channel=reference_channel) if reference else None
 
     with contextlib.ExitStack() as stack:
         if shares and not out:
@@ -58,6 +61,8 @@ def main(
             stack.enter_context(claimed(out, "verification"))
         if shares:
             options = ["--table=false", f"--keep-features={keep_features}", f"--run-own-stages={run_own_stages}"]
+            if reference:
+                options += [f"--reference={os.path.abspath(reference)}", f"--reference-channel={reference_channel}"]
             job = [
                 os.path.abspath(__file__),
                 *options,
@@ -70,9 +75,9 @@ def main(
             kept = KeptResults(system, out, keep_features)
             results = kept.join(jobs.run(out, list(map(data.subset, shares)), job))
         elif out:
-            results = KeptResults(system, out, keep_features).score(enrolment, recordings, listed)
+            results = KeptResults(system, out, keep_features).score(enrolment, recordings, listed, population)
         else:
-            results = system.score(enrolment, recordings, listed)
+            results = system.score(enrolment, recordings, listed, population)
 
     rows = table_rows(system.manifest, enrolment.seconds, results)
     while table and (block := list(islice(rows, _ROWS_AT_ONCE))):

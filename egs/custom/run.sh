@@ -68,6 +68,7 @@ if stage 5 "Fusion by logistic regression or, with no development set, by fixed 
     "$steps/calibrate.sh" "$exp" "$raw/fusion.txt" "$final/fusion.txt"
   fi
   run_or_show "$utils/write_manifest.py" "$exp" "$final/fusion.txt"
+  "$steps/learn_conditions.sh" "$exp"
 fi
 
 if stage 6 "Report"; then

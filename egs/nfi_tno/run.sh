@@ -74,6 +74,7 @@ if stage 5 "The perceptron, and calibration"; then
     "$exp" "$raw"/{gmm,svm}.txt "$final/perceptron.txt"
   wait_for_spawned
   run_or_show "$utils/write_manifest.py" "$exp" "$final/fusion.txt"
+  "$steps/learn_conditions.sh" "$exp"
 fi
 
 if stage 6 "Table 2 and Figure 5"; then

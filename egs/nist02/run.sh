@@ -66,6 +66,7 @@ if stage 5 "Calibration, which gives the A-GMM its posterior"; then
   for system in gmm mmi agmm; do spawn "$steps/calibrate.sh" "$exp" "$raw/$system.txt" "$final/$system.txt"; done
   wait_for_spawned
   run_or_show "$utils/write_manifest.py" "$exp" "$final/agmm.txt"
+  "$steps/learn_conditions.sh" "$exp"
 fi
 
 if stage 6 "Report"; then

@@ -64,6 +64,7 @@ finish_recipe() {
   wait_for_spawned
   [ "$stop_stage" -ge 6 ] || { say "Stopped after stage $stop_stage" && return; }
   ! $dry_run || return 0
+  if calibrated && [ -d "$data/reference" ]; then set -- "$exp/referenced/results.txt" "$@"; fi
   for file in "$exp/results.txt" "$@"; do if [ -f "$file" ]; then echo && cat "$file"; fi; done
   printf '\nReport: %s\n' "$exp/report.html"
 }

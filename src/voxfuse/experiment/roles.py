@@ -9,6 +9,7 @@ from voxfuse.io.validation import check_data_dir, raise_faults
 
 ROLES = (
     "background", "ubm", "channels", "svm_background", "cohort", "dev_enroll", "dev_test", "eval_enroll", "eval_test",
+    "reference",
 )  # fmt: skip
 _COHORT_PER_GENDER = 100
 _COHORT_SECONDS = 120

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from voxfuse.errors import InputError, located, require_keys
-from voxfuse.io.tables import Keyed, Lookup
+from voxfuse.io.tables import InMemory, Keyed, Lookup
 from voxfuse.io.text import read_genders, read_groups, read_map, text_blocks, write_lines
 from voxfuse.io.writer import TableWriter, write_table
 from voxfuse.stages.durations import read_seconds
@@ -43,6 +43,17 @@ class Enrolment:
     speakers: dict[str, Speaker]
     seconds: dict[str, float]
     tables: dict[str, Keyed]  # By their names in the manifest.
+
+
+def joined(parts: list[Enrolment]) -> Enrolment:
+    """One enrolment in memory, from several by one system."""
+    tables: dict[str, InMemory] = {}
+    for part in parts:
+        for name, table in part.tables.items():
+            tables.setdefault(name, InMemory(name)).update(table)
+    speakers = {name: speaker for part in parts for name, speaker in part.speakers.items()}
+    seconds = {name: value for part in parts for name, value in part.seconds.items()}
+    return Enrolment(parts[0].basis, speakers, seconds, dict(tables))
 
 
 class Model(NamedTuple):

@@ -25,6 +25,11 @@ def sha256(path: str) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def cache_folder() -> Path:
+    user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return Path(os.environ.get("VOXFUSE_CACHE") or Path(user_cache, "voxfuse"))
+
+
 def _stamp(path: str) -> Stamp:
     """What changes whenever a file does. None for anything but a regular file."""
     try:
@@ -76,8 +81,7 @@ class Memo:
     """An empty file in the cache, named after all that a check depends on."""
 
     def __init__(self, name: str) -> None:
-        user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-        self._file = Path(os.environ.get("VOXFUSE_CACHE") or Path(user_cache, "voxfuse"), "checked", name)
+        self._file = cache_folder() / "checked" / name
 
     @property
     def passed(self) -> bool:

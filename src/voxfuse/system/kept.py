@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -10,17 +11,19 @@ import numpy as np
 
 from voxfuse.io.recordings import Recording
 from voxfuse.io.tables import InMemory
-from voxfuse.io.text import numbered_lines, read_map, write_lines, write_map
+from voxfuse.io.text import numbered_lines, write_lines, write_map
 from voxfuse.io.trials import Trials, read_scores, write_scores
 from voxfuse.io.writer import TableWriter, write_table
 from voxfuse.stages.durations import read_seconds
 from voxfuse.system.batch import Batch, Scores
 from voxfuse.system.enrolment import Enrolment
 from voxfuse.system.program import Phase
+from voxfuse.system.references import Reference
 from voxfuse.system.trained import System
 from voxfuse.system.verdicts import Results
 
-_SECONDS, _WITHHELD = "seconds", "withheld"
+_SECONDS, _NOTES = "seconds", "notes"
+RATIOS = "ratios.txt"  # A withheld ratio is 1 there.
 
 
 class KeptResults:
@@ -30,7 +33,7 @@ class KeptResults:
         recordings, trials = program.steps_of(Phase.QUESTIONED_RECORDING), program.steps_of(Phase.TRIAL)
         self._features = [step.output for step in recordings if features and step.output.startswith("feats/")]
         self._raw_scores = [step.output for step in trials if re.fullmatch(r"raw/[^/]+\.txt", step.output)]
-        self._names = [*self._features, *self._raw_scores, _SECONDS, _WITHHELD, program.final]
+        self._names = [*self._features, *self._raw_scores, _SECONDS, _NOTES, RATIOS, program.final]
         for name in self._names:  # After a failure, an earlier run's would pass for this one's.
             Path(self._path(name)).parent.mkdir(parents=True, exist_ok=True)
             Path(self._path(name)).unlink(missing_ok=True)
@@ -38,7 +41,9 @@ class KeptResults:
     def _path(self, name: str) -> str:
         return os.path.join(self._folder, name)
 
-    def score(self, enrolment: Enrolment, recordings: Iterable[Recording], trials: Trials) -> Results:
+    def score(
+        self, enrolment: Enrolment, recordings: Iterable[Recording], trials: Trials, reference: Reference | None
+    ) -> Results:
         raw = {name: np.full(len(trials), -np.inf) for name in self._raw_scores}
         writers: dict[str, TableWriter] = {}
         with contextlib.ExitStack() as files:
@@ -55,9 +60,11 @@ class KeptResults:
                         for key, array in table.items():
                             writers[name][key] = array
 
-            results = self._system.score(enrolment, recordings, trials, [*self._features, *raw], keep)
+            results = self._system.score(enrolment, recordings, trials, reference, [*self._features, *raw], keep)
         write_map(self._path(_SECONDS), {key: f"{value:.2f}" for key, value in results.test_seconds.items()})
-        write_map(self._path(_WITHHELD), results.withheld)
+        columns = trials.models.strings(), trials.tests.strings(), results.log_ratios.tolist(), results.notes
+        write_lines(self._path(_NOTES), (" ".join(map(str, row)) for row in zip(*columns, strict=True)))
+        raw[RATIOS] = np.nan_to_num(results.log_ratios)
         for name, scores in {**raw, self._system.program.final: results.scores}.items():
             write_scores(self._path(name), trials, scores)
         return results
@@ -69,4 +76,8 @@ class KeptResults:
             if files:
                 write_lines(self._path(name), sorted(line for file in files for _, line in numbered_lines(file)))
         trials, scores = read_scores(self._path(self._system.program.final))
-        return Results(trials, scores, read_seconds(self._path(_SECONDS)), read_map(self._path(_WITHHELD), fields=None))
+        ratios, notes = np.empty(len(trials)), np.empty(len(trials), object)
+        for row, (_, line) in enumerate(numbered_lines(self._path(_NOTES))):  # It is sorted as the scores are.
+            _, _, ratio, *note = line.split(maxsplit=3)
+            ratios[row], notes[row] = float(ratio), sys.intern("".join(note))
+        return Results(trials, scores, ratios, notes, read_seconds(self._path(_SECONDS)))

@@ -1,5 +1,6 @@
-"""A trained system at work: enrolling speakers, and scoring questioned recordings against them."""
+"""A trained system, as `voxfuse.load` gives it."""
 
+import functools
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
@@ -7,35 +8,25 @@ import numpy as np
 
 from voxfuse.errors import InputError, located, require_keys
 from voxfuse.io.recordings import Recording
-from voxfuse.io.tables import InMemory
 from voxfuse.io.text import parse_gender
 from voxfuse.io.trials import Trials
-from voxfuse.system import manifest as names
 from voxfuse.system.audio import Sound, as_sounds, in_batches, read_sound
-from voxfuse.system.band import TOO_NARROW, BandCheck
-from voxfuse.system.batch import Batch, Scores, Seconds, Speaker
-from voxfuse.system.enrolment import Basis, Enrolment, Model, read_enrolment
-from voxfuse.system.integrity import Watched
-from voxfuse.system.manifest import Manifest
-from voxfuse.system.program import Phase, Program
+from voxfuse.system.band import TOO_NARROW
+from voxfuse.system.batch import Batch, Speaker
+from voxfuse.system.engine import Engine
+from voxfuse.system.enrolment import Enrolment, Model, read_enrolment
+from voxfuse.system.grounds import Grounds, read_grounds
+from voxfuse.system.judging import NO_SPEECH, Judge
+from voxfuse.system.references import Reference
 from voxfuse.system.verdicts import Results, Verdict, verdicts
 
-_ENROLLING = [Phase.KNOWN_RECORDING, Phase.MODEL]
-_VERIFYING = [Phase.QUESTIONED_RECORDING, Phase.TRIAL]
 
+class System(Engine):
+    """It may be shared between threads, which then take turns."""
 
-class System:
-    """`voxfuse.load` makes one. It may be shared between threads, which then take turns."""
-
-    def __init__(self, folder: str, manifest: Manifest, paths: dict[str, str]) -> None:
-        self.folder, self.manifest = folder, manifest
-        self._files = Watched(folder, paths.values())
-        self.program = Program(manifest, paths)
-        steps = self.program.steps_of(*_ENROLLING)
-        used = {name for step in steps for name in step.names}
-        self.basis = Basis(steps, {name: digest for name, digest in manifest.files.items() if name in used})
-        scored_with = self.program.read_by(Phase.TRIAL) - {names.MODEL_SECONDS}
-        self._model_tables = [step.output for step in steps if step.output in scored_with]
+    @functools.cached_property
+    def grounds(self) -> Grounds | None:
+        return read_grounds(self.folder)
 
     def enroll(
         self, recordings: Sound | Sequence[Sound], *, gender: str | None = None, name: str = "known", channel: int = -1
@@ -57,13 +48,22 @@ class System:
 
         return Model(name, self.enroll_speakers({name: speaker}, read()))
 
-    def verify(self, model: Model, recording: Sound, *, channel: int = -1) -> Verdict:
+    def verify(
+        self,
+        model: Model,
+        recording: Sound,
+        *,
+        reference: Reference | Sound | Sequence[Sound] | None = None,
+        channel: int = -1,
+    ) -> Verdict:
         """Compare a file, or (samples, rate), with a model from `enroll` or `read_models`."""
         if not isinstance(model, Model):
             raise InputError(f"expected a model from enroll or read_models, got {type(model).__name__}")
         questioned = read_sound(recording, channel)
-        results = self.score(model.enrolment, [questioned], Trials.of([(model.name, questioned.key, None)]))
-        [(_, _, verdict)] = verdicts(self.manifest, model.enrolment.seconds, results)
+        if reference is not None and not isinstance(reference, Reference):
+            reference = self.read_reference(reference)
+        results = self.score(model.enrolment, [questioned], Trials.of([(model.name, questioned.key, None)]), reference)
+        [(_, _, verdict)] = verdicts(model.enrolment.seconds, results)
         return verdict
 
     def read_models(self, folder: str | os.PathLike[str]) -> dict[str, Model]:
@@ -90,54 +90,48 @@ class System:
             raise InputError(f"this system was built for gender {known[0]} only, not {gender}")
         return gender or known[0]
 
-    def enroll_speakers(
-        self, speakers: dict[str, Speaker], recordings: Iterable[Recording], check_band: bool = True
-    ) -> Enrolment:
-        """What the models need of all these recordings is held in memory, so give it a few speakers at a time."""
-        self._files.require_unchanged()
-        band = BandCheck(self.manifest.wide_band, self.program.steps_of(Phase.KNOWN_RECORDING))
-        needed = self.program.read_by(Phase.MODEL) | set(self._model_tables)
-        pooled = Batch({}, speakers)
-        for audio in in_batches(recordings):
-            batch = Batch({names.KNOWN_AUDIO: band.at_usable_rates(audio)}, speakers)
-            self.program.run([Phase.KNOWN_RECORDING], batch, keep=[*needed, *band.needs])
-            if check_band and (narrow := band.narrow(audio, batch)):
-                raise InputError(f"{narrow[0].file or narrow[0].key} {TOO_NARROW}")
-            for name in needed & batch.values.keys():
-                pooled.values.setdefault(name, batch.values[name]).update(batch.values[name])
-        self.program.run([Phase.MODEL], pooled, keep=[*self._model_tables, names.MODEL_SECONDS])
-        tables = {name: pooled.get(name, InMemory) for name in self._model_tables if pooled.has(name)}
-        return Enrolment(self.basis, speakers, pooled.get(names.MODEL_SECONDS, Seconds), dict(tables))
+    def read_reference(self, recordings: Sound | Sequence[Sound], *, channel: int = -1) -> Reference:
+        """Other people in a case's conditions: a data directory, a folder of audio, or a list of recordings."""
+        return Reference(self, self.grounds.familiar if self.grounds else [], recordings, channel)
+
+    def _why_no_ratios(self) -> str:
+        if not self.manifest.calibrated:
+            return "the system had no development set, so its score is not a likelihood ratio"
+        if self.grounds is None:
+            return "the system does not know the conditions of its development set; rerun its recipe with this release"
+        if not self.grounds.calibrations:
+            return "the system's development set was too small to support a ratio; rerun its recipe with a larger one"
+        return ""
 
     def score(
         self,
         enrolment: Enrolment,
         recordings: Iterable[Recording],
         trials: Trials,
+        reference: Reference | None = None,
         keep: Collection[str] = (),
         on_batch: Callable[[Batch], None] | None = None,
     ) -> Results:
-        """Score the trials of these recordings. `on_batch` sees each finished batch, with the values in `keep`."""
-        self._files.require_unchanged()
-        if enrolment.basis != self.basis:
-            raise InputError(f"the model was enrolled with another system than {self.folder}; enrol it again")
-        results = Results(trials, np.empty(len(trials)), {}, {})
+        """Score and judge the trials of these recordings. `on_batch` sees each batch, with the values in `keep`."""
+        if reference and reference.engine.manifest != self.manifest:
+            raise InputError(f"the reference was read by another system than {self.folder}")
+        results = Results(
+            trials, np.empty(len(trials)), np.full(len(trials), np.nan), np.empty(len(trials), object), {}
+        )
+        results.notes[:] = obstacle = self._why_no_ratios()
+        judge = Judge(self.grounds, enrolment, reference) if self.grounds and not obstacle else None
         rows_of = trials.tests.rows_by_name()
-        enrolled = {**enrolment.tables, names.MODEL_SECONDS: Seconds(enrolment.seconds)}
-        band = BandCheck(self.manifest.wide_band, self.program.steps_of(Phase.QUESTIONED_RECORDING))
         for audio in in_batches(recordings):
             rows = np.concatenate([rows_of[key] for key in audio])
-            inputs = {names.QUESTIONED_AUDIO: band.at_usable_rates(audio), **enrolled}
-            batch = Batch(inputs, enrolment.speakers, trials.where(rows))
-            self.program.run(_VERIFYING, batch, keep=[names.TEST_SECONDS, *band.needs, *keep])
-            for recording in band.narrow(audio, batch):
-                results.withheld[recording.key] = f"the recording {TOO_NARROW}"
-            scored, values = batch.get(self.program.final, Scores)
-            results.scores[rows] = values[scored.find(batch.trials)]
-            results.test_seconds.update(batch.get(names.TEST_SECONDS, Seconds))
+            questioned, own = self.prepare(audio, keep), trials.where(rows)
+            results.scores[rows], batch = self.run_trials(enrolment, questioned, own, keep)
+            if judge:
+                results.log_ratios[rows], results.notes[rows] = judge(questioned, own, results.scores[rows])
+            else:
+                results.notes[rows[own.tests.isin(questioned.narrow)]] = f"the recording {TOO_NARROW}"
+            results.test_seconds.update(questioned.seconds)
             if on_batch:
                 on_batch(batch)
         require_keys("recording", rows_of, results.test_seconds, "the audio")
-        if not (results.scores < np.inf).all():
-            raise InputError(f"{self.folder} gave a score of NaN or infinity")
+        results.notes[results.scores == -np.inf] = NO_SPEECH
         return results

@@ -1,0 +1,110 @@
+"""Whether a recording's conditions are like those of a set of others, from their descriptions.
+
+A description starts with the seconds of speech. Short speech gives a rough one, so each length has its own measure.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from voxfuse.arrays import Matrix, Vector
+
+_NEIGHBOURS = 5
+_LENGTH_EDGES = 4, 8, 16  # Seconds of speech.
+_LEAST_OF_A_LENGTH = 40
+_SHRINKAGE = 5  # Recordings' worth of the belief that the values are uncorrelated.
+_DEVIATIONS = 2.7  # Of the log distance, above its mean among familiar recordings.
+_REFERENCE_MARGIN = 1.5
+_APART = 1.4  # Two groups are two conditions if their members are this much further from each other's than their own.
+
+
+def _distances(first: Matrix, second: Matrix) -> Matrix:
+    squares = np.square(first).sum(1)[:, None] + np.square(second).sum(1) - 2 * first @ second.T
+    return np.sqrt(np.maximum(squares, 1e-12))
+
+
+def _to_nearest(distances: Matrix, count: int = _NEIGHBOURS) -> Vector:
+    nearest = np.sort(distances, axis=1)[:, :count]
+    return np.mean(nearest, axis=1, where=np.isfinite(nearest))
+
+
+class Familiar(NamedTuple):
+    """The development recordings of one range of lengths."""
+
+    least_seconds: float
+    limit: float  # The distance to the nearest of them, beyond which a recording is unfamiliar.
+    whitening: Matrix
+    values: Matrix  # Their descriptions, less the seconds.
+
+    def _whitened(self, descriptions: Matrix) -> Matrix:
+        return (descriptions[:, 1:] - self.values.mean(axis=0)) @ self.whitening
+
+    def strangeness(self, description: Vector) -> float:
+        """Above 1 if the recording is unfamiliar."""
+        offsets = (self.values - description[1:]) @ self.whitening
+        return float(_to_nearest(np.linalg.norm(offsets, axis=1)[None])[0] / self.limit)
+
+    def deviations(self, description: Vector) -> Vector:
+        """How far each value lies from the familiar ones, in their standard deviations."""
+        return (description[1:] - self.values.mean(axis=0)) / (self.values.std(axis=0) + 1e-6)
+
+    def remoteness(self, description: Vector, others: Matrix) -> float:
+        """Above 1 if the recording is unlike these few others."""
+        points = self._whitened(others)
+        among = _distances(points, points) + np.diag(np.full(len(points), np.inf))
+        limit = max(_REFERENCE_MARGIN * float(np.median(_to_nearest(among, 3))), self.limit)
+        return float(_to_nearest(_distances(self._whitened(description[None]), points), 3)[0] / limit)
+
+    def conditions(self, descriptions: Matrix) -> list[Vector]:
+        """The rows of each group of like recordings, joined by average linkage until the groups lie far apart."""
+        points = self._whitened(descriptions)
+        between = _distances(points, points)
+        np.fill_diagonal(between, np.inf)
+        limit = _APART * max(float(np.median(_to_nearest(between, 10))), self.limit)
+        groups = {row: [row] for row in range(len(points))}
+        while between.min() <= limit:
+            kept, joined = np.unravel_index(between.argmin(), between.shape)
+            sizes = len(groups[int(kept)]), len(groups[int(joined)])
+            between[kept] = between[:, kept] = np.average(between[[kept, joined]], axis=0, weights=sizes)
+            between[joined] = between[:, joined] = np.inf
+            groups[int(kept)] += groups.pop(int(joined))
+        return [np.sort(rows) for rows in groups.values()]
+
+
+def _whitening(values: Matrix) -> Matrix:
+    deviation = values.std(axis=0) + 1e-3
+    standard = (values - values.mean(axis=0)) / deviation
+    prior = _SHRINKAGE + 0.05 * len(values)
+    variances, axes = np.linalg.eigh((standard.T @ standard + prior * np.eye(len(deviation))) / (len(values) + prior))
+    return axes / np.sqrt(variances) / deviation[:, None]
+
+
+def _learn_one_length(descriptions: Matrix, people: Vector, least_seconds: float) -> Familiar:
+    """Each recording's distance is measured as a new person's would be: with its own person unknown."""
+    values, folds = descriptions[:, 1:], people % 16
+    distances = []
+    for fold in np.unique(folds):
+        own, others = values[folds == fold], values[folds != fold]
+        whitening, mean = _whitening(others), others.mean(axis=0)
+        distances += _to_nearest(_distances((own - mean) @ whitening, (others - mean) @ whitening)).tolist()
+    logs = np.log(distances)
+    spread = 1.4826 * np.median(np.abs(logs - np.median(logs)))  # A few odd recordings must not widen the limit.
+    return Familiar(least_seconds, float(np.exp(np.median(logs) + _DEVIATIONS * spread)), _whitening(values), values)
+
+
+def learn_familiar(descriptions: Matrix, people: Vector) -> list[Familiar]:
+    """From the shortest speech to the longest. `people` has a whole number for each row, and at least two differ."""
+    seconds, edges = descriptions[:, 0], [0.0]
+    for edge in _LENGTH_EDGES:
+        sides = (seconds >= edges[-1]) & (seconds < edge), seconds >= edge
+        if all(side.sum() >= _LEAST_OF_A_LENGTH and len(set(people[side] % 16)) > 1 for side in sides):
+            edges.append(edge)
+    lengths = np.searchsorted(edges, seconds, "right") - 1
+    return [
+        _learn_one_length(descriptions[lengths == index].astype(float), people[lengths == index], edge)
+        for index, edge in enumerate(edges)
+    ]
+
+
+def for_length(familiar: list[Familiar], description: Vector) -> Familiar:
+    return [each for each in familiar if each.least_seconds <= description[0]][-1]

@@ -1,0 +1,115 @@
+"""A trained system's steps at work: from known recordings to models, and from questioned ones to scores."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from voxfuse.arrays import Vector
+from voxfuse.errors import InputError
+from voxfuse.io.datadir import DataDir
+from voxfuse.io.recordings import Recording
+from voxfuse.io.tables import InMemory
+from voxfuse.io.trials import Trials
+from voxfuse.system import manifest as names
+from voxfuse.system.audio import in_batches, recordings_of
+from voxfuse.system.band import TOO_NARROW, BandCheck
+from voxfuse.system.batch import Audio, Batch, Scores, Seconds, Speaker
+from voxfuse.system.enrolment import Basis, Enrolment
+from voxfuse.system.integrity import Watched
+from voxfuse.system.listening import CONDITIONS, PRINTS, Listener
+from voxfuse.system.manifest import Manifest
+from voxfuse.system.program import Phase, Program
+
+_SECONDS_TOGETHER = 2000  # Of audio. Models that are trained together share their passes over the background.
+
+
+class Questioned(NamedTuple):
+    """Recordings that are ready to be scored against any model."""
+
+    values: dict[str, Any]  # By their names in the manifest, with CONDITIONS and PRINTS.
+    narrow: list[str]  # Those that lack a wide-band system's band.
+
+    @property
+    def seconds(self) -> dict[str, float]:
+        return self.values[names.TEST_SECONDS]
+
+
+class Engine:
+    def __init__(self, folder: str, manifest: Manifest, paths: dict[str, str]) -> None:
+        self.folder, self.manifest = folder, manifest
+        self._files = Watched(folder, paths.values())
+        self.program = Program(manifest, paths)
+        steps = self.program.steps_of(Phase.KNOWN_RECORDING, Phase.MODEL)
+        used = {name for step in steps for name in step.names}
+        self.basis = Basis(steps, {name: digest for name, digest in manifest.files.items() if name in used})
+        scored_with = self.program.read_by(Phase.TRIAL) - {names.MODEL_SECONDS}
+        self._model_tables = [step.output for step in steps if step.output in scored_with]
+
+    def _take_in(self, phase: Phase, audio: Audio, speakers: dict[str, Speaker], keep: Collection[str]) -> Questioned:
+        """The steps that each recording goes through by itself."""
+        self._files.require_unchanged()
+        source = names.KNOWN_AUDIO if phase is Phase.KNOWN_RECORDING else names.QUESTIONED_AUDIO
+        steps = self.program.steps_of(phase)
+        band, listener = BandCheck(self.manifest.wide_band, steps), Listener(steps)
+        usable = band.at_usable_rates(audio)
+        batch = Batch({source: usable}, speakers)
+        self.program.run([phase], batch, keep=[*keep, *band.needs, *listener.needs])
+        values = {name: value for name, value in batch.values.items() if name in keep}
+        narrow = [recording.key for recording in band.narrow(audio, batch)]
+        return Questioned(values | listener.listen(usable, batch), narrow)
+
+    def enroll_speakers(
+        self, speakers: dict[str, Speaker], recordings: Iterable[Recording], check_band: bool = True
+    ) -> Enrolment:
+        """What the models need of all these recordings is held in memory, so give it a few speakers at a time."""
+        needed = self.program.read_by(Phase.MODEL) | set(self._model_tables)
+        pooled = Batch({}, speakers)
+        for audio in in_batches(recordings):
+            values, narrow = self._take_in(Phase.KNOWN_RECORDING, audio, speakers, needed)
+            if check_band and narrow:
+                raise InputError(f"{audio[narrow[0]].file or narrow[0]} {TOO_NARROW}")
+            for name, table in values.items():
+                pooled.values.setdefault(name, table).update(table)
+        kept = [*self._model_tables, CONDITIONS, PRINTS]
+        self.program.run([Phase.MODEL], pooled, keep=[*kept, names.MODEL_SECONDS])
+        tables = {name: pooled.get(name, InMemory) for name in kept if pooled.has(name)}
+        return Enrolment(self.basis, speakers, pooled.get(names.MODEL_SECONDS, Seconds), dict(tables))
+
+    def enroll_data(
+        self, data: DataDir, progress: Callable[[list[str]], Iterable[str]] = iter, check_band: bool = True
+    ) -> Iterator[Enrolment]:
+        """A data directory's models, a few at a time."""
+        spk2utt = data.spk2utt
+        speakers: dict[str, Speaker] = {}
+        keys: list[str] = []
+        for count, model in enumerate(progress(sorted(spk2utt)), 1):
+            gender = data.genders[model] if self.manifest.genders else ""
+            speakers[model] = Speaker(data.person(model), gender, spk2utt[model])
+            keys += spk2utt[model]
+            if count == len(spk2utt) or data.seconds(keys) >= _SECONDS_TOGETHER:
+                yield self.enroll_speakers(speakers, recordings_of(data, keys), check_band)
+                speakers, keys = {}, []
+
+    def prepare(self, audio: Audio, keep: Collection[str] = ()) -> Questioned:
+        needed = [*self.program.read_by(Phase.TRIAL), names.TEST_SECONDS, *keep]
+        return self._take_in(Phase.QUESTIONED_RECORDING, audio, {}, needed)
+
+    def run_trials(
+        self, enrolment: Enrolment, questioned: Questioned, trials: Trials, keep: Collection[str] = ()
+    ) -> tuple[Vector, Batch]:
+        """The trials' scores, and the finished batch with the values in `keep`."""
+        if enrolment.basis != self.basis:
+            raise InputError(f"the model was enrolled with another system than {self.folder}; enrol it again")
+        values = {**enrolment.tables, **questioned.values, names.MODEL_SECONDS: Seconds(enrolment.seconds)}
+        batch = Batch(values, enrolment.speakers, trials)
+        self.program.run([Phase.TRIAL], batch, keep)
+        scored, scores = batch.get(self.program.final, Scores)
+        if not (scores < np.inf).all():
+            raise InputError(f"{self.folder} gave a score of NaN or infinity")
+        return scores[scored.find(trials)], batch
+
+    def score_all(self, enrolment: Enrolment, models: list[str], questioned: Questioned) -> Vector:
+        """Shape (models, recordings), with the recordings in the order of `questioned.seconds`."""
+        trials = Trials.every(models, questioned.seconds)
+        return self.run_trials(enrolment, questioned, trials)[0].reshape(len(models), -1)

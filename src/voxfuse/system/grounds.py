@@ -1,0 +1,77 @@
+"""What a system learnt from its development set, and so has grounds to say: `fusion/grounds.ark`.
+
+It is an archive of matrices. Its last key holds a hash of the rest and of the manifest that it was made for.
+"""
+
+import hashlib
+import os
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+
+from voxfuse.arrays import Matrix
+from voxfuse.errors import InputError
+from voxfuse.io.tables import Table
+from voxfuse.io.writer import as_stored, write_table
+from voxfuse.scores.calibration import Calibration
+from voxfuse.scores.familiarity import Familiar
+from voxfuse.system import manifest
+
+FILE = "fusion/grounds.ark"
+_SEAL = "format1-"
+
+# Whose scores against a reference population normalise a trial's: nobody's, one side's, or both sides'.
+Normalised = Literal["none", "model", "test", "both"]
+
+
+class Grounds(NamedTuple):
+    familiar: list[Familiar]
+    calibrations: dict[Normalised, Calibration]  # Empty if the development set was too small for any.
+
+
+def folder_of(path: str) -> str:
+    """The system that a file of grounds belongs to."""
+    return os.path.dirname(os.path.dirname(os.path.abspath(path)))
+
+
+def _seal(folder: str, entries: dict[str, Matrix]) -> str:
+    with open(os.path.join(folder, manifest.FILE), "rb") as file:
+        digest = hashlib.file_digest(file, "sha256")
+    for key, values in entries.items():
+        digest.update(key.encode() + as_stored(key, values).tobytes())
+    return _SEAL + digest.hexdigest()
+
+
+def write_grounds(path: str, folder: str, grounds: Grounds) -> None:
+    """For the system in `folder`."""
+    entries = {f"calibration/{name}": np.concatenate(each)[None] for name, each in grounds.calibrations.items()}
+    for index, each in enumerate(grounds.familiar):
+        entries[f"familiar{index}/limits"] = np.array([[each.least_seconds, each.limit]])
+        entries[f"familiar{index}/whitening"], entries[f"familiar{index}/values"] = each.whitening, each.values
+    with write_table(f"ark:{path}") as output:
+        for key, values in entries.items():
+            output[key] = values
+        output[_seal(folder, entries)] = np.zeros((0, 0))
+
+
+def read_grounds(folder: str) -> Grounds | None:
+    """None if the system has none, or only those of an earlier run."""
+    if not all(os.path.isfile(os.path.join(folder, name)) for name in (FILE, manifest.FILE)):
+        return None
+    entries = dict(Table(f"ark:{os.path.abspath(folder)}/{FILE}", "matrix", uniform=False, dtype=float))
+    if not entries or entries.popitem()[0] != _seal(folder, entries):
+        return None
+    try:
+        calibrations = {
+            name: Calibration(*np.split(entries[f"calibration/{name}"].reshape(12), [4, 8, 10]))
+            for name in get_args(Normalised)
+            if f"calibration/{name}" in entries
+        }
+        lengths = [key.removesuffix("/limits") for key in entries if key.endswith("/limits")]
+        familiar = []
+        for length in lengths:
+            least_seconds, limit = entries[f"{length}/limits"].reshape(2)
+            familiar.append(Familiar(least_seconds, limit, entries[f"{length}/whitening"], entries[f"{length}/values"]))
+    except (KeyError, ValueError):
+        raise InputError(f"{folder}/{FILE} is damaged; run the recipe again") from None
+    return Grounds(familiar, calibrations)
