@@ -71,7 +71,9 @@ def reference_files(folder):
 
 
 def familiar(system, exp):
-    targets, scores, ratios = judged(system, enrol(system, f"{exp}/data/eval_enroll"), prepare(system, f"{exp}/data/eval_test"), None)
+    targets, scores, ratios = judged(
+        system, enrol(system, f"{exp}/data/eval_enroll"), prepare(system, f"{exp}/data/eval_test"), None
+    )
     given = ~np.isnan(ratios)
     print(
         f"The recipe's own evaluation: {1 - given.mean():.1%} withheld. On the rest, Cllr is "
@@ -85,11 +87,15 @@ def main(
     exp: str,
     conditions: str,
     *,
-    pairs: Annotated[str, "Conditions to cross, as FIRST+SECOND, separated by commas"] = "clean+room_and_hum,clean+babble_and_opus,street+rooms_and_amr",
+    pairs: Annotated[
+        str, "Conditions to cross, as FIRST+SECOND, separated by commas"
+    ] = "clean+room_and_hum,clean+babble_and_opus,street+rooms_and_amr",
 ) -> None:
     system = voxfuse.load(exp)
     familiar(system, exp)
-    print("| Condition | EER | Score as a ratio: Cllr, non-targets over 100 | Withheld | Cllr, over 100 | With 25 references: withheld | Cllr (minimum), over 100 |")
+    print(
+        "| Condition | EER | Score as a ratio: Cllr, non-targets over 100 | Withheld | Cllr, over 100 | With 25 references: withheld | Cllr (minimum), over 100 |"
+    )
     print("|---" * 7 + "|")
     models = functools.cache(lambda name: enrol(system, Path(conditions, name, "enroll")))
     tests = functools.cache(lambda name: prepare(system, Path(conditions, name, "test")))

@@ -11,10 +11,10 @@ from voxfuse.arrays import Matrix, Vector
 
 _NEIGHBOURS = 5
 _LENGTH_EDGES = 4, 8, 16  # Seconds of speech.
-_LEAST_OF_A_LENGTH = 40
+_LEAST_OF_A_LENGTH = 12
 _SHRINKAGE = 5  # Recordings' worth of the belief that the values are uncorrelated.
 _DEVIATIONS = 2.7  # Of the log distance, above its mean among familiar recordings.
-_REFERENCE_MARGIN = 1.5
+_REFERENCE_MARGIN = 1.8  # Times the typical distance of a reference from the others.
 _APART = 1.4  # Two groups are two conditions if their members are this much further from each other's than their own.
 
 
@@ -47,13 +47,6 @@ class Familiar(NamedTuple):
     def deviations(self, description: Vector) -> Vector:
         """How far each value lies from the familiar ones, in their standard deviations."""
         return (description[1:] - self.values.mean(axis=0)) / (self.values.std(axis=0) + 1e-6)
-
-    def remoteness(self, description: Vector, others: Matrix) -> float:
-        """Above 1 if the recording is unlike these few others."""
-        points = self._whitened(others)
-        among = _distances(points, points) + np.diag(np.full(len(points), np.inf))
-        limit = max(_REFERENCE_MARGIN * float(np.median(_to_nearest(among, 3))), self.limit)
-        return float(_to_nearest(_distances(self._whitened(description[None]), points), 3)[0] / limit)
 
     def conditions(self, descriptions: Matrix) -> list[Vector]:
         """The rows of each group of like recordings, joined by average linkage until the groups lie far apart."""
@@ -108,3 +101,36 @@ def learn_familiar(descriptions: Matrix, people: Vector) -> list[Familiar]:
 
 def for_length(familiar: list[Familiar], description: Vector) -> Familiar:
     return [each for each in familiar if each.least_seconds <= description[0]][-1]
+
+
+class Group:
+    """A few recordings of one condition. They are too few to show how their values vary together."""
+
+    def __init__(self, descriptions: Matrix, familiar: Familiar) -> None:
+        self._prior = np.diag(familiar.values.var(axis=0) + 1e-6)
+        values = descriptions[:, 1:]
+        self._mean, self._precision = self._fit(values)
+        left_out = [
+            _distance(values[row], *self._fit(np.delete(values, row, axis=0))) for row in range(len(values))[:30]
+        ]
+        self._limit = _REFERENCE_MARGIN * float(np.median(left_out)) + 1e-9
+
+    def _fit(self, values: Matrix) -> tuple[Vector, Matrix]:
+        offsets = values - values.mean(axis=0)
+        scatter = offsets.T @ offsets
+        return values.mean(axis=0), np.linalg.inv(
+            ((scatter + np.diag(np.diag(scatter))) / 2 + self._prior) / (len(values) + 1)
+        )
+
+    def log_density(self, description: Vector) -> float:
+        """Less a constant. Between two groups that both cover a recording, it favours the tighter one."""
+        distance = _distance(description[1:], self._mean, self._precision)
+        return float(np.linalg.slogdet(self._precision)[1] - distance**2) / 2
+
+    def remoteness(self, description: Vector) -> float:
+        """Above 1 if the recording is unlike them."""
+        return _distance(description[1:], self._mean, self._precision) / self._limit
+
+
+def _distance(values: Vector, mean: Vector, precision: Matrix) -> float:
+    return float(np.sqrt((values - mean) @ precision @ (values - mean)))

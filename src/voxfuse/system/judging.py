@@ -29,6 +29,9 @@ _A_COPY = (
 _AT_THE_BOUND = "the ratio is at the bound that the development trials can support"
 _REMEDY = "give --reference, with about 25 recordings of other people in the same conditions"
 _MARKED = 2.5  # Deviations from the familiar, beyond which a measure is named as a cause.
+# A reference shows where other people's scores lie, but not one person's. In harder conditions those are lower, as
+# they are for shorter speech, so the speech counts at this share of its length.
+_WORTH_ELSEWHERE = 0.5
 _COPIES_SCORE_ABOVE = -1  # Looking for shared audio takes time, and a copy's log ratio is far above this.
 
 
@@ -158,7 +161,7 @@ class Judge:
                 values = normalise(values, trials.where(np.array(rows)), gender, known_group, group)
             seconds = np.array([(self._enrolment.seconds[models[row]], questioned.seconds[tests[row]]) for row in rows])
             calibration = self._grounds.calibrations[which]
-            ratios[rows] = calibration(values, seconds)
+            ratios[rows] = calibration(values, seconds if which == "none" else seconds * _WORTH_ELSEWHERE)
             note = "" if which == "none" else "calibrated on the reference"
             notes[rows] = note
             notes[np.array(rows)[np.isin(ratios[rows], calibration.bounds)]] = _both_notes(note, _AT_THE_BOUND)

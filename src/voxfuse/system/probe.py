@@ -7,8 +7,8 @@ from voxfuse.errors import InputError
 from voxfuse.io.audio import read_audio
 from voxfuse.io.recordings import Recording
 from voxfuse.io.trials import Trials
-from voxfuse.system.batch import Speaker
-from voxfuse.system.trained import System
+from voxfuse.system.batch import Audio, Speaker
+from voxfuse.system.engine import Engine
 
 KNOWN, QUESTIONED = "probe/known.wav", "probe/questioned.wav"
 _NAME = "voxfuse-probe"
@@ -34,21 +34,27 @@ def _read(path: str, key: str) -> Recording:
     return Recording(key, samples[:, 0], rate, path)
 
 
-def probe_scores(system: System, paths: dict[str, str]) -> dict[str, float]:
+def probe_scores(system: Engine, paths: dict[str, str]) -> dict[str, float]:
     """By gender."""
     known, questioned = _read(paths[KNOWN], f"{_NAME}-known"), _read(paths[QUESTIONED], f"{_NAME}-questioned")
     genders = system.manifest.genders or [""]
     speakers = {f"{_NAME}{gender}": Speaker(_NAME, gender, [known.key]) for gender in genders}
     enrolment = system.enroll_speakers(speakers, [known], check_band=False)
     trials = Trials.of([(name, questioned.key, None) for name in speakers])
-    return dict(zip(genders, system.score(enrolment, [questioned], trials).scores.tolist(), strict=True))
+    return dict(
+        zip(
+            genders,
+            system.run_trials(enrolment, system.prepare(Audio({questioned.key: questioned})), trials)[0].tolist(),
+            strict=True,
+        )
+    )
 
 
 def is_same_score(found: float, expected: float) -> bool:
     return math.isclose(found, expected, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE)
 
 
-def check_probe(system: System, paths: dict[str, str]) -> None:
+def check_probe(system: Engine, paths: dict[str, str]) -> None:
     for gender, found in probe_scores(system, paths).items():
         expected = system.manifest.probe_scores.get(gender, math.nan)
         if not is_same_score(found, expected):

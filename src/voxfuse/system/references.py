@@ -1,6 +1,7 @@
 """A reference population: recordings of other people in a case's conditions, as models and as tests."""
 
 import contextlib
+import functools
 import hashlib
 import os
 import shutil
@@ -18,10 +19,10 @@ from voxfuse.io.recordings import Recording
 from voxfuse.io.tables import InMemory
 from voxfuse.io.validation import read_data_dir
 from voxfuse.scores.calibration import LEAST_SECONDS
-from voxfuse.scores.familiarity import Familiar, for_length
+from voxfuse.scores.familiarity import Familiar, Group, for_length
 from voxfuse.scores.populations import LEAST_REFERENCES
 from voxfuse.system.audio import Sound, as_sounds, in_batches, read_sound, recordings_of
-from voxfuse.system.batch import Seconds, Speaker
+from voxfuse.system.batch import Audio, Seconds, Speaker
 from voxfuse.system.engine import Engine, Questioned
 from voxfuse.system.enrolment import Enrolment, joined, read_enrolment, write_enrolment
 from voxfuse.system.integrity import cache_folder
@@ -33,6 +34,9 @@ _AUDIO_SUFFIXES = (
     ".wav", ".flac", ".sph", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".mp4", ".aac", ".amr", ".3gp", ".webm", ".aif",
     ".aiff", ".au", ".caf", ".w64", ".gsm", ".vox",
 )  # fmt: skip
+_DESCRIPTIONS = "descriptions"  # For each recording: of all of it, and of its middle at each of these lengths.
+_CUT_SECONDS = 4, 8, 16
+_PLAINLY_FAMILIAR = 0.9
 _AS_TESTS = "tests:"  # In front of the names of the tables that hold the recordings as tests.
 
 
@@ -78,6 +82,16 @@ def _recordings(given: Sound | Sequence[Sound], channel: int) -> Iterator[Record
             yield recording._replace(key=key)
 
 
+def _at_each_length(engine: Engine, recording: Recording, whole: Vector) -> Matrix:
+    cuts = Audio()
+    for seconds in _CUT_SECONDS:
+        start = max(len(recording.samples) - seconds * recording.rate, 0) // 2
+        cuts[str(seconds)] = Recording(
+            str(seconds), recording.samples[start:][: seconds * recording.rate], recording.rate, ""
+        )
+    return np.array([whole, *(cut if cut.size else whole for cut in engine.prepare(cuts).values[CONDITIONS].values())])
+
+
 def _computed(engine: Engine, recordings: Iterator[Recording]) -> Iterator[Enrolment]:
     for audio in in_batches(recordings):
         tests = engine.prepare(audio)
@@ -85,8 +99,10 @@ def _computed(engine: Engine, recordings: Iterator[Recording]) -> Iterator[Enrol
         tables = {
             _AS_TESTS + name: InMemory(name, ((key, table[key]) for key in usable))
             for name, table in tests.values.items()
-            if isinstance(table, InMemory) and name != PRINTS
+            if isinstance(table, InMemory) and name not in (CONDITIONS, PRINTS)
         }
+        descriptions = ((key, _at_each_length(engine, audio[key], tests.values[CONDITIONS][key])) for key in usable)
+        tables[_DESCRIPTIONS] = InMemory(_DESCRIPTIONS, descriptions)
         for models in as_models(engine, [audio[key] for key in usable]):
             kept = {name: table for name, table in models.tables.items() if name not in (CONDITIONS, PRINTS)}
             seconds = {**models.seconds, **{key: tests.seconds[key] for key in usable}}
@@ -122,24 +138,42 @@ class Reference:
         self.keys: list[str] = []
         self.groups: list[Vector] = []
         self._among_themselves: dict[str, Matrix] = {}
+        self._at_length = functools.cache(self._groups_at_length)
         if self._stored and familiar:
-            tables = {
-                name.removeprefix(_AS_TESTS): table
-                for name, table in self._stored.tables.items()
-                if name.startswith(_AS_TESTS)
-            }
-            self.keys = sorted(tables[CONDITIONS])
+            stored = self._stored.tables
+            tables = {name.removeprefix(_AS_TESTS): stored[name] for name in stored if name.startswith(_AS_TESTS)}
+            self.keys = sorted(stored[_DESCRIPTIONS])
             seconds = Seconds({key: self._stored.seconds[key] for key in self.keys})
             self._tests = Questioned({**tables, TEST_SECONDS: seconds}, [])
-            self._descriptions = np.array([tables[CONDITIONS][key] for key in self.keys], float)
-            measure = for_length(familiar, np.median(self._descriptions, axis=0))
-            self.groups = [rows for rows in measure.conditions(self._descriptions) if len(rows) >= LEAST_REFERENCES]
+            self._descriptions = np.array([stored[_DESCRIPTIONS][key] for key in self.keys], float)
+            whole = self._descriptions[:, 0]
+            conditions = for_length(familiar, np.median(whole, axis=0)).conditions(whole)
+            self.groups = [rows for rows in conditions if len(rows) >= LEAST_REFERENCES]
+
+    def _groups_at_length(self, length: int) -> list[tuple[Group, bool]]:
+        """Each group, and whether most of it is familiar."""
+        groups = []
+        for rows in self.groups:
+            descriptions = self._descriptions[rows, length]
+            measure = for_length(self._familiar, np.median(descriptions, axis=0))
+            is_familiar = np.median([measure.strangeness(each) for each in descriptions]) <= 1
+            groups.append((Group(descriptions, measure), bool(is_familiar)))
+        return groups
 
     def group_like(self, description: Vector) -> int | None:
         """The group whose conditions a recording shares, if there is one."""
-        measure = for_length(self._familiar, description)
-        remoteness = [measure.remoteness(description, self._descriptions[rows]) for rows in self.groups]
-        return int(np.argmin(remoteness)) if min(remoteness, default=np.inf) <= 1 else None
+        if not self.groups:
+            return None
+        lengths = np.median(self._descriptions[:, :, 0], axis=0)
+        groups = self._at_length(int(np.abs(np.log(lengths / description[0])).argmin()))
+        # A varied group covers much, but a plainly familiar recording is not of an unfamiliar condition.
+        is_plain = for_length(self._familiar, description).strangeness(description) <= _PLAINLY_FAMILIAR
+        densities = {
+            index: group.log_density(description)
+            for index, (group, is_familiar) in enumerate(groups)
+            if (is_familiar or not is_plain) and group.remoteness(description) <= 1
+        }
+        return max(densities, key=densities.__getitem__, default=None)
 
     def against_models(self, enrolment: Enrolment, models: list[str]) -> Matrix:
         """Shape (models, references)."""

@@ -22,13 +22,13 @@ from voxfuse.io.trials import read_scores
 from voxfuse.stages.speakers import NoSpeech
 from voxfuse.system import first_release, probe
 from voxfuse.system.audio import recordings_of
-from voxfuse.system.batch import Speaker
+from voxfuse.system.batch import Audio, Speaker
+from voxfuse.system.engine import Engine
 from voxfuse.system.integrity import Watched, sha256
 from voxfuse.system.loading import paths_in
 from voxfuse.system.manifest import COPIED, FILE, Manifest, as_versioned, read_manifest
 from voxfuse.system.settings import training_settings
 from voxfuse.system.tracing import Trace, commands_of
-from voxfuse.system.trained import System
 from voxfuse.workflow.published import publish
 
 _NETWORK = COPIED + os.path.basename(SHIPPED)
@@ -66,7 +66,7 @@ def _lists(folder: str) -> DataDir:
     return DataDir({name: read_map(f"{folder}/{name}", fields=None) for name in names})
 
 
-def _require_recipes_score(system: System, exp: str, final: str) -> None:
+def _require_recipes_score(system: Engine, exp: str, final: str) -> None:
     """One of the evaluation's trials, done as for new audio. A stage that looks at other recordings fails this."""
     trials, scores = read_scores(os.path.join(exp, final))
     row = int(scores.argmax())
@@ -75,7 +75,8 @@ def _require_recipes_score(system: System, exp: str, final: str) -> None:
     gender = read_genders(f"{exp}/data/eval_enroll/spk2gender")[model] if system.manifest.genders else ""
     speaker = Speaker(known.person(model), gender, known.spk2utt[model])
     enrolment = system.enroll_speakers({model: speaker}, recordings_of(known, speaker.recordings), check_band=False)
-    [found] = system.score(enrolment, recordings_of(questioned, [test]), trials.where(np.array([row]))).scores
+    prepared = system.prepare(Audio({test: next(recordings_of(questioned, [test]))}))
+    [found] = system.run_trials(enrolment, prepared, trials.where(np.array([row])))[0]
     if not probe.is_same_score(found, scores[row]):
         raise InputError(
             f"done alone, the trial '{model} {test}' scores {found:.4f}, and the recipe gave it {scores[row]:.4f}. "
@@ -124,7 +125,7 @@ def _completed(exp: str, final: str, manifest: Manifest, paths: dict[str, str], 
         Path(staging, name).parent.mkdir(parents=True, exist_ok=True)
         paths[name] = shutil.copy(paths[name], os.path.join(staging, name))
     manifest = replace(manifest, files={name: sha256(path) for name, path in paths.items()})
-    system = System(exp, manifest, paths)
+    system = Engine(exp, manifest, paths)
     _require_recipes_score(system, exp, final)
     try:
         scores = probe.probe_scores(system, paths)
