@@ -228,7 +228,9 @@ def test_the_adaptation_recipe_with_its_sweeps(own_data):
     options = "--num-gauss", "8", "--sweep", "true", "--sweep-sizes", "8 16"
     printed = run(recipe("nist02"), "--data", own_data, "--exp", "exp", *options).stdout
     assert {system for _, system in results("exp")} == {"gmm", "mmi", "agmm"}
-    assert all(float(row["eer"]) < 0.45 for row in results("exp").values())
+    # With 8 components and 4 speakers of each gender, the EERs are 11% to 18%, and 25% to 27% for the A-GMM.
+    for (_, system), row in results("exp").items():
+        assert float(row["eer"]) < (0.33 if system == "agmm" else 0.23), row
     for part in "Table 1", "Table 2", "Table 3: 16 components", "background impostors":
         assert part in printed
     assert printed.endswith("exp/report.html\n")

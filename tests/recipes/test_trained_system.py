@@ -70,7 +70,7 @@ def test_files_and_arrays_get_the_recipes_own_score(demo, system, model, calls):
         verdict = system.verify(model, questioned)
         assert verdict.score == verdict.log_likelihood_ratio == pytest.approx(own, abs=1e-4)
     two_sides = np.column_stack([samples[::-1], samples]), rate
-    assert system.verify(model, two_sides, channel=1).score == pytest.approx(own, abs=1e-4)
+    assert system.verify(model, two_sides, channel="B").score == pytest.approx(own, abs=1e-4)
     from_array = system.enroll(soundfile.read(calls["eval000-enroll0"]), gender="male")
     assert system.verify(from_array, call).score == pytest.approx(own, abs=1e-4)
 
@@ -124,6 +124,7 @@ def test_bad_requests_are_named(system, calls):
         (lambda: system.enroll([call]), "depends on gender"),
         (lambda: system.enroll([call], gender="x"), "expected a gender"),
         (lambda: system.enroll([], gender="m"), "no recordings"),
+        (lambda: system.enroll(call, gender="m", channel="left"), "channel: expected A, B"),
         (lambda: system.verify(call, call), "expected a model"),
         (lambda: voxfuse.load("."), "not the --exp of a finished run"),
     ]:

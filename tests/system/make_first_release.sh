@@ -10,10 +10,10 @@ mkdir "$2" && cd "$2"
 . "$old/path.sh"
 
 "$old/local/prepare_demo.py" --speakers=4 "$PWD/calls" "$PWD/full"
-cp -r full bare
+cp -R full bare
 rm -r bare/dev_{enroll,test}
 rm -f bare/*/{spk2gender,utt2channel}
-cp -r "$old/conf" conf
+cp -R "$old/conf" conf
 for name in mfcc lpcc plp envelope detail low pitch poles; do echo --num-ceps=4 >> "conf/$name.conf"; done
 echo --rank=10 >> conf/nap.conf
 

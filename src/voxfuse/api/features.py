@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from voxfuse.api.inputs import Channel, checked_array, checked_options, checked_sound
+from voxfuse.api.inputs import Channel, checked_array, checked_options
 from voxfuse.arrays import Matrix, Vector
 from voxfuse.errors import InputError
 from voxfuse.frontend.framing import Extractor, FrameOptions
@@ -17,7 +17,7 @@ from voxfuse.frontend.resample import resample
 from voxfuse.frontend.vad import VadOptions
 from voxfuse.io.tables import InMemory
 from voxfuse.stages.features import cepstra_of, select_frames, speech_frames
-from voxfuse.system.audio import Sound
+from voxfuse.system.audio import Sound, read_sound
 
 __all__ = ["detect_speech", "lpcc", "mfcc", "plp", "process"]
 
@@ -25,7 +25,7 @@ _KEY = "cepstra"  # What a message calls the one recording.
 
 
 def _cepstra(extractor: Extractor, sound: Sound, channel: Channel) -> Matrix:
-    recording, wanted = checked_sound(sound, channel), extractor.options.rate
+    recording, wanted = read_sound(sound, channel), extractor.options.rate
     if recording.rate < wanted:
         raise InputError(f"the sound's rate is {recording.rate} Hz, below the {wanted} Hz of sample_frequency")
     return cepstra_of(extractor, recording.key, resample(recording.samples, recording.rate, wanted))

@@ -10,8 +10,6 @@ from numpy.typing import ArrayLike
 from voxfuse.arrays import Array, all_finite, converted
 from voxfuse.errors import InputError, located
 from voxfuse.io.arguments import parse
-from voxfuse.io.recordings import AudioOptions, Recording
-from voxfuse.system.audio import Sound, read_sound
 
 Channel = int | str  # As --channel takes it.
 _Options = TypeVar("_Options")
@@ -30,10 +28,6 @@ def checked_options(kind: type[_Options], settings: dict[str, Any]) -> _Options:
     """An options dataclass from keywords. `config` among them names an option file, which the others override."""
     words = [f"--{name}={value}" for name, value in settings.items()]
     return parse(_tool_with(cast(type, kind)), words)[1]["options"]
-
-
-def checked_sound(sound: Sound, channel: Channel) -> Recording:
-    return read_sound(sound, checked_options(AudioOptions, {"channel": channel}).channel)
 
 
 def checked_array(name: str, values: ArrayLike, *dimensions: int) -> Array:

@@ -105,6 +105,11 @@ def _config_settings(path: str) -> Iterator[tuple[str, str, str | None]]:
             yield f"{path}:{number}: --{name}", name, value
 
 
+def convert_value(annotated: Any, text: str) -> Any:
+    """What an option with this annotation makes of `text`."""
+    return _Option(None, "", annotated.__origin__, None, *annotated.__metadata__).convert(text)
+
+
 def read_config(path: str) -> dict[str, str]:
     """An option file's settings, as text. A bare flag is true."""
     return {f"--{name}": "true" if value is None else value for _, name, value in _config_settings(path)}
@@ -115,7 +120,7 @@ def borrowed_option(config: str, name: str, annotated: Any, value: Any) -> Any:
     for place, found, text in _config_settings(config) if config else ():
         if found == name:
             with located(place):
-                value = _Option(None, name, annotated.__origin__, value, *annotated.__metadata__).convert(text or "")
+                value = convert_value(annotated, text or "")
     return value
 
 

@@ -8,10 +8,11 @@ import numpy as np
 
 from voxfuse.arrays import Array
 from voxfuse.errors import InputError, located
+from voxfuse.io.arguments import convert_value
 from voxfuse.io.audio import FULL_SCALE, MAX_RATE
 from voxfuse.io.datadir import DataDir
 from voxfuse.io.recordings import Recording, cut_recording, read_recordings
-from voxfuse.io.segments import Segment
+from voxfuse.io.segments import Segment, Side
 from voxfuse.io.validation import data_from_files, read_data_dir
 from voxfuse.system.batch import Audio
 
@@ -56,10 +57,12 @@ def as_sounds(given: Any) -> list[Sound]:
     return [given] if is_one else list(given)
 
 
-def read_sound(sound: Sound, channel: int) -> Recording:
-    """A file is known by its name, as in enroll.sh and verify.sh."""
+def read_sound(sound: Sound, channel: int | str) -> Recording:
+    """A file is known by its name, as in enroll.sh and verify.sh. `channel` is as --channel takes it."""
+    with located("channel"):
+        side = convert_value(Side, str(channel))
     if isinstance(sound, str | os.PathLike):
-        data = data_from_files([os.fspath(sound)], channel)
+        data = data_from_files([os.fspath(sound)], side)
         return next(recordings_of(data, data.utt2spk))
     if not _is_array(sound):
         raise InputError(f"expected a file's name or (samples, rate), got {type(sound).__name__}")
@@ -69,7 +72,7 @@ def read_sound(sound: Sound, channel: int) -> Recording:
     columns = _on_our_scale(np.asarray(samples))
     with located("the samples"):
         audio = columns if columns.ndim == 2 else columns[:, None]
-        return cut_recording("samples", audio, int(rate), Segment("samples", side=channel), "the samples")
+        return cut_recording("samples", audio, int(rate), Segment("samples", side=side), "the samples")
 
 
 def in_batches(recordings: Iterable[Recording]) -> Iterator[Audio]:

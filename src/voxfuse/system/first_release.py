@@ -199,6 +199,7 @@ def _files_under(exp: str, tops: list[str]) -> list[str]:
         for folder, subfolders, names in os.walk(os.path.join(exp, top)):
             subfolders[:] = set(subfolders) - {"work", "log", ".records"}
             files += [os.path.join(folder.removeprefix(exp + os.sep), name) for name in names]
+    files = [name for name in files if not os.path.islink(os.path.join(exp, name))]  # As `find -type f` has it.
     return sorted(files, key=os.fsencode)
 
 

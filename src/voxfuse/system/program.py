@@ -6,9 +6,8 @@ from collections.abc import Callable, Collection
 from enum import Enum, auto
 
 from voxfuse.errors import InputError
-from voxfuse.system import manifest as names
 from voxfuse.system.batch import Batch
-from voxfuse.system.manifest import Manifest, Step
+from voxfuse.system.manifest import INPUTS, KNOWN_AUDIO, QUESTIONED_AUDIO, TRIALS, Manifest, Step
 from voxfuse.system.resolving import bind, with_defaults
 from voxfuse.system.tools import Run
 
@@ -23,11 +22,11 @@ class Phase(Enum):
 
     @classmethod
     def of(cls, inputs: set[str]) -> "Phase":
-        if inputs == {names.KNOWN_AUDIO}:
+        if inputs == {KNOWN_AUDIO}:
             return cls.KNOWN_RECORDING
-        if inputs == {names.QUESTIONED_AUDIO}:
+        if inputs == {QUESTIONED_AUDIO}:
             return cls.QUESTIONED_RECORDING
-        return cls.TRIAL if inputs & {names.QUESTIONED_AUDIO, names.TRIALS} else cls.MODEL
+        return cls.TRIAL if inputs & {QUESTIONED_AUDIO, TRIALS} else cls.MODEL
 
 
 def _own_stage(step: Step, paths: dict[str, str], made: Collection[str]) -> Run:
@@ -45,7 +44,7 @@ class Program:
         self._steps_of: dict[Phase, list[Step]] = {phase: [] for phase in Phase}
         self._open: dict[str, Callable[[], Run]] = {}
         self._lock = threading.Lock()  # Steps keep their scratch arrays from call to call.
-        depends_on = {name: {name} for name in names.INPUTS}
+        depends_on = {name: {name} for name in INPUTS}
         for step in self.steps:
             inputs = set().union(*(depends_on.get(name, ()) for name in step.names))
             self._steps_of[Phase.of(inputs)].append(step)

@@ -38,6 +38,8 @@ def _is_script(path: str) -> bool:
 
 
 class Trace:
+    """The steps behind some of an experiment's files, each after those that make its inputs."""
+
     def __init__(self, exp: str, commands_of: Commands) -> None:
         self._exp, self._commands_of = os.path.abspath(exp), commands_of
         self.steps: list[Step] = []
@@ -45,7 +47,7 @@ class Trace:
         self._made: set[str] = set()
 
     def follow(self, relative: str) -> None:
-        """Add the steps that make this file, after those that make their inputs."""
+        """Add the steps that make this file."""
         if general_name(relative) in self._made:
             return
         commands = self._commands_of(os.path.join(self._exp, relative))
@@ -61,14 +63,17 @@ class Trace:
     def _relative(self, path: str) -> str | None:
         return os.path.relpath(path, self._exp) if path.startswith(self._exp + os.sep) else None
 
+    def _copied(self, path: str) -> str:
+        name = COPIED + os.path.basename(path)
+        while self.paths.setdefault(name, path) != path:  # Two files of one name.
+            name = f"{COPIED}other/{name.removeprefix(COPIED)}"
+        return name
+
     def _name(self, path: str) -> str:
-        """The name of a command's input."""
+        """The name of a command's input. If that is made from the evaluation's audio, its steps are added."""
         relative = self._relative(path)
         if relative is None:
-            name = COPIED + os.path.basename(path)
-            while self.paths.setdefault(name, path) != path:  # Two files of one name.
-                name = f"{COPIED}other/{name.removeprefix(COPIED)}"
-            return name
+            return self._copied(path)
         name = general_name(relative)
         if name in INPUTS or name in self._made:
             return name
@@ -77,10 +82,12 @@ class Trace:
         if relative.startswith(_TRAINED_FOLDERS):
             self.paths[relative] = path
             return relative
-        if name == relative and not relative.startswith("scores/"):
-            raise InputError(f"one of its stages reads {relative}. Keep what it needs for new audio under model/")
-        self.follow(relative)
-        return name
+        if name != relative:  # Its path names the evaluation.
+            self.follow(relative)
+            return name
+        if path.endswith(".scp") or not os.path.isfile(path):
+            raise InputError(f"one of its stages reads {relative}. Keep what it needs as an archive under model/")
+        return self._copied(path)
 
     def _shipped(self, tool: str, words: list[str]) -> Step | None:
         """None if the command has an option that only the tool itself can carry out."""

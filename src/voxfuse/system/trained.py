@@ -10,13 +10,12 @@ from voxfuse.io.recordings import Recording
 from voxfuse.io.tables import InMemory
 from voxfuse.io.text import parse_gender
 from voxfuse.io.trials import Trials
-from voxfuse.system import manifest as names
 from voxfuse.system.audio import Sound, as_sounds, in_batches, read_sound
 from voxfuse.system.band import TOO_NARROW, BandCheck
 from voxfuse.system.batch import Batch, Scores, Seconds, Speaker
 from voxfuse.system.enrolment import Basis, Enrolment, Model, read_enrolment
 from voxfuse.system.integrity import Watched
-from voxfuse.system.manifest import Manifest
+from voxfuse.system.manifest import KNOWN_AUDIO, MODEL_SECONDS, QUESTIONED_AUDIO, TEST_SECONDS, Manifest
 from voxfuse.system.program import Phase, Program
 from voxfuse.system.verdicts import Results, Verdict, verdicts
 
@@ -34,11 +33,16 @@ class System:
         steps = self.program.steps_of(*_ENROLLING)
         used = {name for step in steps for name in step.names}
         self.basis = Basis(steps, {name: digest for name, digest in manifest.files.items() if name in used})
-        scored_with = self.program.read_by(Phase.TRIAL) - {names.MODEL_SECONDS}
+        scored_with = self.program.read_by(Phase.TRIAL) - {MODEL_SECONDS}
         self._model_tables = [step.output for step in steps if step.output in scored_with]
 
     def enroll(
-        self, recordings: Sound | Sequence[Sound], *, gender: str | None = None, name: str = "known", channel: int = -1
+        self,
+        recordings: Sound | Sequence[Sound],
+        *,
+        gender: str | None = None,
+        name: str = "known",
+        channel: int | str = -1,
     ) -> Model:
         """One speaker's model, from files or from (samples, rate) pairs."""
         sounds = as_sounds(recordings)
@@ -57,7 +61,7 @@ class System:
 
         return Model(name, self.enroll_speakers({name: speaker}, read()))
 
-    def verify(self, model: Model, recording: Sound, *, channel: int = -1) -> Verdict:
+    def verify(self, model: Model, recording: Sound, *, channel: int | str = -1) -> Verdict:
         """Compare a file, or (samples, rate), with a model from `enroll` or `read_models`."""
         if not isinstance(model, Model):
             raise InputError(f"expected a model from enroll or read_models, got {type(model).__name__}")
@@ -99,15 +103,15 @@ class System:
         needed = self.program.read_by(Phase.MODEL) | set(self._model_tables)
         pooled = Batch({}, speakers)
         for audio in in_batches(recordings):
-            batch = Batch({names.KNOWN_AUDIO: band.at_usable_rates(audio)}, speakers)
+            batch = Batch({KNOWN_AUDIO: band.at_usable_rates(audio)}, speakers)
             self.program.run([Phase.KNOWN_RECORDING], batch, keep=[*needed, *band.needs])
             if check_band and (narrow := band.narrow(audio, batch)):
                 raise InputError(f"{narrow[0].file or narrow[0].key} {TOO_NARROW}")
             for name in needed & batch.values.keys():
                 pooled.values.setdefault(name, batch.values[name]).update(batch.values[name])
-        self.program.run([Phase.MODEL], pooled, keep=[*self._model_tables, names.MODEL_SECONDS])
+        self.program.run([Phase.MODEL], pooled, keep=[*self._model_tables, MODEL_SECONDS])
         tables = {name: pooled.get(name, InMemory) for name in self._model_tables if pooled.has(name)}
-        return Enrolment(self.basis, speakers, pooled.get(names.MODEL_SECONDS, Seconds), dict(tables))
+        return Enrolment(self.basis, speakers, pooled.get(MODEL_SECONDS, Seconds), dict(tables))
 
     def score(
         self,
@@ -123,18 +127,18 @@ class System:
             raise InputError(f"the model was enrolled with another system than {self.folder}; enrol it again")
         results = Results(trials, np.empty(len(trials)), {}, {})
         rows_of = trials.tests.rows_by_name()
-        enrolled = {**enrolment.tables, names.MODEL_SECONDS: Seconds(enrolment.seconds)}
+        enrolled = {**enrolment.tables, MODEL_SECONDS: Seconds(enrolment.seconds)}
         band = BandCheck(self.manifest.wide_band, self.program.steps_of(Phase.QUESTIONED_RECORDING))
         for audio in in_batches(recordings):
             rows = np.concatenate([rows_of[key] for key in audio])
-            inputs = {names.QUESTIONED_AUDIO: band.at_usable_rates(audio), **enrolled}
+            inputs = {QUESTIONED_AUDIO: band.at_usable_rates(audio), **enrolled}
             batch = Batch(inputs, enrolment.speakers, trials.where(rows))
-            self.program.run(_VERIFYING, batch, keep=[names.TEST_SECONDS, *band.needs, *keep])
+            self.program.run(_VERIFYING, batch, keep=[TEST_SECONDS, *band.needs, *keep])
             for recording in band.narrow(audio, batch):
                 results.withheld[recording.key] = f"the recording {TOO_NARROW}"
             scored, values = batch.get(self.program.final, Scores)
             results.scores[rows] = values[scored.find(batch.trials)]
-            results.test_seconds.update(batch.get(names.TEST_SECONDS, Seconds))
+            results.test_seconds.update(batch.get(TEST_SECONDS, Seconds))
             if on_batch:
                 on_batch(batch)
         require_keys("recording", rows_of, results.test_seconds, "the audio")
