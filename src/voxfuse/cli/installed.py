@@ -7,4 +7,7 @@ import sys
 
 def main() -> None:
     programs, name = os.path.split(os.path.realpath(sys.argv[0]))
-    runpy.run_path(os.path.join(os.path.dirname(programs), "share/voxfuse/bin", name), run_name="__main__")
+    tool = os.path.join(os.path.dirname(programs), "share/voxfuse/bin", name)
+    if not os.path.exists(tool):  # An editable install leaves the tools in the checkout.
+        tool = os.path.normpath(os.path.join(__file__, "../../../../bin", name))
+    runpy.run_path(tool, run_name="__main__")
