@@ -44,7 +44,9 @@ class _Recipe:
         self.commands: dict[str, list[list[str]]] = {}
         for data in _SETS:
             audio = f"scp:speech/{data}/audio.scp"
-            self._step(f"remove-tones --link-unchanged --round-segments=false scp:data/{data}/wav.scp {audio}")
+            # It was trained with faint hum left in, and without rounding, so those stay as they were.
+            options = "--min-level=-20 --link-unchanged --round-segments=false"
+            self._step(f"remove-tones {options} scp:data/{data}/wav.scp {audio}")
             self._step(f"find-speech {audio} scp:speech/{data}/speech.scp")
 
     def _has(self, path: str) -> bool:

@@ -16,7 +16,7 @@ from voxfuse.system.tracing import SECONDS, Trace, commands_of
 # Data with or without channel labels or genders gives scores of one kind.
 _FOLLOWING_THE_DATA = {"map-features", "concatenate.sh"}
 # What a system of the first release has so as to keep its scores exactly. It changes them only slightly.
-_FIRST_RELEASE_OPTIONS = {"tolerance", "round-segments"}
+_FIRST_RELEASE_OPTIONS = {"tolerance", "min-level", "round-segments"}
 
 
 def _settings_in(path: str) -> dict[str, str] | None:
