@@ -123,16 +123,16 @@ def test_reruns_after_ten_sigkills_end_with_the_clean_scores(small_run, seed):
 
 
 @pytest.mark.slow
-def test_ctrl_c_ends_every_part(small_run):
+def test_ctrl_c_ends_the_spawned_steps(small_run):
     command, _ = small_run
     restore = lambda: signal.signal(signal.SIGINT, signal.default_int_handler)  # noqa: E731
     with subprocess.Popen([*command, "exp"], env=environment(), start_new_session=True, preexec_fn=restore) as process:
-        wait_for(lambda: Path("exp/feats/mfcc").exists() and Path("exp/feats/lpcc").exists(), 600)
+        wait_for(lambda: len(list(Path("exp/feats").glob("*/*"))) >= 2, 600)
         os.killpg(process.pid, signal.SIGINT)
         assert process.wait() != 0
     with open("exp/work/lock") as lock:  # It is free once the last of the run's processes has ended.
         fcntl.flock(lock, fcntl.LOCK_EX)
-    assert list(Path("exp/feats").glob("*/eval_test/feats.scp")) == []
+    assert list(Path("exp/feats").glob("*/*/feats.scp")) == []
 
 
 @pytest.mark.slow
