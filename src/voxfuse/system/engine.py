@@ -11,14 +11,13 @@ from voxfuse.io.datadir import DataDir
 from voxfuse.io.recordings import Recording
 from voxfuse.io.tables import InMemory
 from voxfuse.io.trials import Trials
-from voxfuse.system import manifest as names
 from voxfuse.system.audio import in_batches, recordings_of
 from voxfuse.system.band import TOO_NARROW, BandCheck
 from voxfuse.system.batch import Audio, Batch, Scores, Seconds, Speaker
 from voxfuse.system.enrolment import Basis, Enrolment
 from voxfuse.system.integrity import Watched
 from voxfuse.system.listening import CONDITIONS, PRINTS, Listener
-from voxfuse.system.manifest import Manifest
+from voxfuse.system.manifest import KNOWN_AUDIO, MODEL_SECONDS, QUESTIONED_AUDIO, TEST_SECONDS, Manifest
 from voxfuse.system.program import Phase, Program
 
 _SECONDS_TOGETHER = 2000  # Of audio. Models that are trained together share their passes over the background.
@@ -32,7 +31,7 @@ class Questioned(NamedTuple):
 
     @property
     def seconds(self) -> dict[str, float]:
-        return self.values[names.TEST_SECONDS]
+        return self.values[TEST_SECONDS]
 
 
 class Engine:
@@ -43,13 +42,13 @@ class Engine:
         steps = self.program.steps_of(Phase.KNOWN_RECORDING, Phase.MODEL)
         used = {name for step in steps for name in step.names}
         self.basis = Basis(steps, {name: digest for name, digest in manifest.files.items() if name in used})
-        scored_with = self.program.read_by(Phase.TRIAL) - {names.MODEL_SECONDS}
+        scored_with = self.program.read_by(Phase.TRIAL) - {MODEL_SECONDS}
         self._model_tables = [step.output for step in steps if step.output in scored_with]
 
     def _take_in(self, phase: Phase, audio: Audio, speakers: dict[str, Speaker], keep: Collection[str]) -> Questioned:
         """The steps that each recording goes through by itself."""
         self._files.require_unchanged()
-        source = names.KNOWN_AUDIO if phase is Phase.KNOWN_RECORDING else names.QUESTIONED_AUDIO
+        source = KNOWN_AUDIO if phase is Phase.KNOWN_RECORDING else QUESTIONED_AUDIO
         steps = self.program.steps_of(phase)
         band, listener = BandCheck(self.manifest.wide_band, steps), Listener(steps)
         usable = band.at_usable_rates(audio)
@@ -72,9 +71,9 @@ class Engine:
             for name, table in values.items():
                 pooled.values.setdefault(name, table).update(table)
         kept = [*self._model_tables, CONDITIONS, PRINTS]
-        self.program.run([Phase.MODEL], pooled, keep=[*kept, names.MODEL_SECONDS])
+        self.program.run([Phase.MODEL], pooled, keep=[*kept, MODEL_SECONDS])
         tables = {name: pooled.get(name, InMemory) for name in kept if pooled.has(name)}
-        return Enrolment(self.basis, speakers, pooled.get(names.MODEL_SECONDS, Seconds), dict(tables))
+        return Enrolment(self.basis, speakers, pooled.get(MODEL_SECONDS, Seconds), dict(tables))
 
     def enroll_data(
         self, data: DataDir, progress: Callable[[list[str]], Iterable[str]] = iter, check_band: bool = True
@@ -92,7 +91,7 @@ class Engine:
                 speakers, keys = {}, []
 
     def prepare(self, audio: Audio, keep: Collection[str] = ()) -> Questioned:
-        needed = [*self.program.read_by(Phase.TRIAL), names.TEST_SECONDS, *keep]
+        needed = [*self.program.read_by(Phase.TRIAL), TEST_SECONDS, *keep]
         return self._take_in(Phase.QUESTIONED_RECORDING, audio, {}, needed)
 
     def run_trials(
@@ -101,7 +100,7 @@ class Engine:
         """The trials' scores, and the finished batch with the values in `keep`."""
         if enrolment.basis != self.basis:
             raise InputError(f"the model was enrolled with another system than {self.folder}; enrol it again")
-        values = {**enrolment.tables, **questioned.values, names.MODEL_SECONDS: Seconds(enrolment.seconds)}
+        values = {**enrolment.tables, **questioned.values, MODEL_SECONDS: Seconds(enrolment.seconds)}
         batch = Batch(values, enrolment.speakers, trials)
         self.program.run([Phase.TRIAL], batch, keep)
         scored, scores = batch.get(self.program.final, Scores)

@@ -61,7 +61,7 @@ def _files_under(folder: str | os.PathLike[str]) -> list[Sound]:
     return [file for file in sorted(files) if not any(part.startswith(".") for part in file.relative_to(folder).parts)]
 
 
-def _recordings(given: Sound | Sequence[Sound], channel: int) -> Iterator[Recording]:
+def _recordings(given: Sound | Sequence[Sound], channel: int | str) -> Iterator[Recording]:
     """Each under a key made from its samples, so that one which is listed twice counts once."""
     recordings: Iterator[Recording]
     if isinstance(given, str | os.PathLike) and os.path.isfile(os.path.join(given, "wav.scp")):
@@ -109,7 +109,7 @@ def _computed(engine: Engine, recordings: Iterator[Recording]) -> Iterator[Enrol
             yield replace(models, tables=kept | tables, seconds=seconds)
 
 
-def _kept(engine: Engine, given: Sound | Sequence[Sound], channel: int) -> Enrolment | None:
+def _kept(engine: Engine, given: Sound | Sequence[Sound], channel: int | str) -> Enrolment | None:
     """From the user's cache, if this system has met the same audio before. None if no recording is usable."""
     keys = sorted(recording.key for recording in _recordings(given, channel))
     name = hashlib.sha256(repr([__version__, engine.manifest, keys]).encode(errors="replace")).hexdigest()[:32]
@@ -132,7 +132,9 @@ def _kept(engine: Engine, given: Sound | Sequence[Sound], channel: int) -> Enrol
 class Reference:
     """`System.read_reference` makes one. Its recordings fall into groups, one for each condition among them."""
 
-    def __init__(self, engine: Engine, familiar: list[Familiar], given: Sound | Sequence[Sound], channel: int) -> None:
+    def __init__(
+        self, engine: Engine, familiar: list[Familiar], given: Sound | Sequence[Sound], channel: int | str
+    ) -> None:
         self.engine, self._familiar = engine, familiar
         self._stored = _kept(engine, given, channel)
         self.keys: list[str] = []

@@ -29,7 +29,12 @@ class System(Engine):
         return read_grounds(self.folder)
 
     def enroll(
-        self, recordings: Sound | Sequence[Sound], *, gender: str | None = None, name: str = "known", channel: int = -1
+        self,
+        recordings: Sound | Sequence[Sound],
+        *,
+        gender: str | None = None,
+        name: str = "known",
+        channel: int | str = -1,
     ) -> Model:
         """One speaker's model, from files or from (samples, rate) pairs."""
         sounds = as_sounds(recordings)
@@ -54,7 +59,7 @@ class System(Engine):
         recording: Sound,
         *,
         reference: Reference | Sound | Sequence[Sound] | None = None,
-        channel: int = -1,
+        channel: int | str = -1,
     ) -> Verdict:
         """Compare a file, or (samples, rate), with a model from `enroll` or `read_models`."""
         if not isinstance(model, Model):
@@ -90,7 +95,7 @@ class System(Engine):
             raise InputError(f"this system was built for gender {known[0]} only, not {gender}")
         return gender or known[0]
 
-    def read_reference(self, recordings: Sound | Sequence[Sound], *, channel: int = -1) -> Reference:
+    def read_reference(self, recordings: Sound | Sequence[Sound], *, channel: int | str = -1) -> Reference:
         """Other people in a case's conditions: a data directory, a folder of audio, or a list of recordings."""
         return Reference(self, self.grounds.familiar if self.grounds else [], recordings, channel)
 
