@@ -39,34 +39,46 @@ def _with_pauses(speech: Vector) -> Vector:
     return frames[speech[frames] | (spoken[following] - spoken[following - 1] <= _LONGEST_PAUSE)]
 
 
-def describe(energies: Matrix, speech: Vector) -> Vector:
-    """The seconds of speech; then MEASURES; then more values of the same kind. Gain changes none of them.
+def _pace(level: Vector, shapes: Matrix, cepstra: Matrix) -> Vector:
+    """How fast the louder half of the frames change, and how deep their harmonics are."""
+    loud, ripple = level >= np.median(level), np.diff(shapes[:, 4:30], axis=1)
 
-    It is empty if there is next to no speech.
+    def typical_change(values: Matrix, lag: int) -> float:
+        changes = np.abs(values[lag:] - values[:-lag]).mean(axis=1)[loud[lag:] & loud[:-lag]]
+        return float(np.median(changes)) if len(changes) else 0.0
+
+    changes = [typical_change(*each) for each in ((cepstra, 1), (cepstra, 4), (ripple, 1), (level[:, None], 1))]
+    return np.log(np.array([*changes, ripple[loud].std()]) + 1e-4)
+
+
+def describe(energies: Matrix, speech: Vector) -> Vector:
+    """The seconds of speech; MEASURES; the colour and spread of noise and speech; and last, 8 values of how it moves.
+
+    Gain changes none of them. It is empty if there is next to no speech.
     """
     if np.count_nonzero(speech) < _LEAST_FRAMES:
         return np.zeros(0, np.float32)
     energies = energies[_with_pauses(speech)]
     power = energies.sum(axis=1) + SILENT_POWER
-    level = np.log(power)
-    order = np.argsort(level)
+    level, shapes = np.log(power), np.log(energies / power[:, None] + 1e-7)
+    cepstra, order = shapes @ _cosines(), np.argsort(level)
     quiet, loud = order[: max(len(order) // 10, 5)], order[len(order) // 2 :]
-    peak = level[order[len(order) * 98 // 100]]
-    shapes = np.log(energies / power[:, None] + 1e-7)
-    cepstra, colour = shapes @ _cosines(), shapes[loud].mean(axis=0)
-    falls = level[:-4] - level[4:]
-    middle = colour[8:32].mean()
-    below_peak = np.log(peak - level[order[len(order) * np.array([5, 15, 30, 50]) // 100]] + 0.1)
-    measures = (
-        below_peak[0],
-        np.log(np.quantile(falls, 0.95) + 0.1),
-        colour[:3].mean() - middle,
-        colour[-3:].mean() - middle,
-    )
-    spreads = np.concatenate([cepstra[quiet].std(axis=0), np.diff(cepstra, axis=0).std(axis=0)])
-    seconds = np.count_nonzero(speech) * DECISION_MS / 1000
-    parts = [seconds], measures, below_peak[1:], cepstra[quiet].mean(axis=0), cepstra[loud, :5].mean(axis=0)
-    return np.concatenate([*parts, np.log(spreads + 1e-3)]).astype(np.float32)
+    peak, *lower = level[order[len(order) * np.array([98, 5, 15, 30, 50]) // 100]]
+    floor_depth, *depths = np.log(peak - np.array(lower) + 0.1)
+    fastest_falls = np.log(max(np.quantile(level[:-4] - level[4:], 0.95), 0) + 0.1)
+    colour = shapes[loud].mean(axis=0)
+    band_edges = np.array([colour[:3].mean(), colour[-3:].mean()]) - colour[8:32].mean()
+    parts = [
+        [np.count_nonzero(speech) * DECISION_MS / 1000],
+        [floor_depth, fastest_falls, *band_edges],
+        cepstra[quiet].mean(axis=0),
+        cepstra[loud, :5].mean(axis=0),
+        np.log(cepstra[quiet].std(axis=0) + 1e-3),
+        np.log(np.diff(cepstra, axis=0).std(axis=0) + 1e-3),
+        depths,
+        _pace(level, shapes, cepstra),
+    ]
+    return np.concatenate(parts).astype(np.float32)
 
 
 def audio_print(energies: Matrix, speech: Vector) -> Matrix:

@@ -13,7 +13,9 @@ _NEIGHBOURS = 5
 _LENGTH_EDGES = 4, 8, 16  # Seconds of speech.
 _LEAST_OF_A_LENGTH = 12
 _SHRINKAGE = 5  # Recordings' worth of the belief that the values are uncorrelated.
-_DEVIATIONS = 2.7  # Of the log distance, above its mean among familiar recordings.
+_FOLDS = 16
+_MOVEMENT = slice(-8, None)  # Among all the values, these few would be outweighed. They tell kinds of voice apart.
+_DEVIATIONS = 2.9  # Of the log distance, above its mean among familiar recordings.
 _REFERENCE_MARGIN = 1.8  # Times the typical distance of a reference from the others.
 _APART = 1.4  # Two groups are two conditions if their members are this much further from each other's than their own.
 
@@ -28,21 +30,25 @@ def _to_nearest(distances: Matrix, count: int = _NEIGHBOURS) -> Vector:
     return np.mean(nearest, axis=1, where=np.isfinite(nearest))
 
 
+class View(NamedTuple):
+    """A way to measure the distance between descriptions."""
+
+    whitening: Matrix
+    limit: float  # The distance to the nearest development recordings, beyond which a recording is unfamiliar.
+
+
 class Familiar(NamedTuple):
     """The development recordings of one range of lengths."""
 
     least_seconds: float
-    limit: float  # The distance to the nearest of them, beyond which a recording is unfamiliar.
-    whitening: Matrix
     values: Matrix  # Their descriptions, less the seconds.
-
-    def _whitened(self, descriptions: Matrix) -> Matrix:
-        return (descriptions[:, 1:] - self.values.mean(axis=0)) @ self.whitening
+    views: list[View]  # Of all the values, then of _MOVEMENT alone.
 
     def strangeness(self, description: Vector) -> float:
         """Above 1 if the recording is unfamiliar."""
-        offsets = (self.values - description[1:]) @ self.whitening
-        return float(_to_nearest(np.linalg.norm(offsets, axis=1)[None])[0] / self.limit)
+        offsets = self.values - description[1:]
+        distances = np.array([np.linalg.norm(offsets @ view.whitening, axis=1) / view.limit for view in self.views])
+        return float(_to_nearest(distances).max())
 
     def deviations(self, description: Vector) -> Vector:
         """How far each value lies from the familiar ones, in their standard deviations."""
@@ -50,10 +56,10 @@ class Familiar(NamedTuple):
 
     def conditions(self, descriptions: Matrix) -> list[Vector]:
         """The rows of each group of like recordings, joined by average linkage until the groups lie far apart."""
-        points = self._whitened(descriptions)
+        points = (descriptions[:, 1:] - self.values.mean(axis=0)) @ self.views[0].whitening
         between = _distances(points, points)
         np.fill_diagonal(between, np.inf)
-        limit = _APART * max(float(np.median(_to_nearest(between, 10))), self.limit)
+        limit = _APART * max(float(np.median(_to_nearest(between, 10))), self.views[0].limit)
         groups = {row: [row] for row in range(len(points))}
         while between.min() <= limit:
             kept, joined = np.unravel_index(between.argmin(), between.shape)
@@ -72,17 +78,18 @@ def _whitening(values: Matrix) -> Matrix:
     return axes / np.sqrt(variances) / deviation[:, None]
 
 
-def _learn_one_length(descriptions: Matrix, people: Vector, least_seconds: float) -> Familiar:
+def _learn_view(values: Matrix, people: Vector, columns: slice) -> View:
     """Each recording's distance is measured as a new person's would be: with its own person unknown."""
-    values, folds = descriptions[:, 1:], people % 16
+    chosen, folds = values[:, columns], people % _FOLDS
     distances = []
     for fold in np.unique(folds):
-        own, others = values[folds == fold], values[folds != fold]
+        own, others = chosen[folds == fold], chosen[folds != fold]
         whitening, mean = _whitening(others), others.mean(axis=0)
         distances += _to_nearest(_distances((own - mean) @ whitening, (others - mean) @ whitening)).tolist()
     logs = np.log(distances)
     spread = 1.4826 * np.median(np.abs(logs - np.median(logs)))  # A few odd recordings must not widen the limit.
-    return Familiar(least_seconds, float(np.exp(np.median(logs) + _DEVIATIONS * spread)), _whitening(values), values)
+    whitening = np.eye(values.shape[1])[:, columns] @ _whitening(chosen)
+    return View(whitening, float(np.exp(np.median(logs) + _DEVIATIONS * spread)))
 
 
 def learn_familiar(descriptions: Matrix, people: Vector) -> list[Familiar]:
@@ -90,13 +97,15 @@ def learn_familiar(descriptions: Matrix, people: Vector) -> list[Familiar]:
     seconds, edges = descriptions[:, 0], [0.0]
     for edge in _LENGTH_EDGES:
         sides = (seconds >= edges[-1]) & (seconds < edge), seconds >= edge
-        if all(side.sum() >= _LEAST_OF_A_LENGTH and len(set(people[side] % 16)) > 1 for side in sides):
+        if all(side.sum() >= _LEAST_OF_A_LENGTH and len(set(people[side] % _FOLDS)) > 1 for side in sides):
             edges.append(edge)
     lengths = np.searchsorted(edges, seconds, "right") - 1
-    return [
-        _learn_one_length(descriptions[lengths == index].astype(float), people[lengths == index], edge)
-        for index, edge in enumerate(edges)
-    ]
+    familiar = []
+    for index, least_seconds in enumerate(edges):
+        values, own_people = descriptions[lengths == index, 1:].astype(float), people[lengths == index]
+        views = [_learn_view(values, own_people, columns) for columns in (slice(None), _MOVEMENT)]
+        familiar.append(Familiar(least_seconds, values, views))
+    return familiar
 
 
 def for_length(familiar: list[Familiar], description: Vector) -> Familiar:

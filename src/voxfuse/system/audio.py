@@ -57,10 +57,15 @@ def as_sounds(given: Any) -> list[Sound]:
     return [given] if is_one else list(given)
 
 
-def read_sound(sound: Sound, channel: int | str) -> Recording:
-    """A file is known by its name, as in enroll.sh and verify.sh. `channel` is as --channel takes it."""
+def side_of(channel: int | str) -> int:
+    """From a channel as --channel takes it."""
     with located("channel"):
-        side = convert_value(Side, str(channel))
+        return convert_value(Side, str(channel))
+
+
+def read_sound(sound: Sound, channel: int | str) -> Recording:
+    """A file is known by its name, as in enroll.sh and verify.sh."""
+    side = side_of(channel)
     if isinstance(sound, str | os.PathLike):
         data = data_from_files([os.fspath(sound)], side)
         return next(recordings_of(data, data.utt2spk))

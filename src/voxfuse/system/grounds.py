@@ -14,7 +14,7 @@ from voxfuse.errors import InputError
 from voxfuse.io.tables import Table
 from voxfuse.io.writer import as_stored, write_table
 from voxfuse.scores.calibration import Calibration
-from voxfuse.scores.familiarity import Familiar
+from voxfuse.scores.familiarity import Familiar, View
 from voxfuse.system import manifest
 
 FILE = "fusion/grounds.ark"
@@ -46,8 +46,9 @@ def write_grounds(path: str, folder: str, grounds: Grounds) -> None:
     """For the system in `folder`."""
     entries = {f"calibration/{name}": np.concatenate(each)[None] for name, each in grounds.calibrations.items()}
     for index, each in enumerate(grounds.familiar):
-        entries[f"familiar{index}/limits"] = np.array([[each.least_seconds, each.limit]])
-        entries[f"familiar{index}/whitening"], entries[f"familiar{index}/values"] = each.whitening, each.values
+        entries[f"familiar{index}/limits"] = np.array([[each.least_seconds, *(view.limit for view in each.views)]])
+        entries[f"familiar{index}/values"] = each.values
+        entries |= {f"familiar{index}/whitening{number}": view.whitening for number, view in enumerate(each.views)}
     with write_table(f"ark:{path}") as output:
         for key, values in entries.items():
             output[key] = values
@@ -70,8 +71,9 @@ def read_grounds(folder: str) -> Grounds | None:
         lengths = [key.removesuffix("/limits") for key in entries if key.endswith("/limits")]
         familiar = []
         for length in lengths:
-            least_seconds, limit = entries[f"{length}/limits"].reshape(2)
-            familiar.append(Familiar(least_seconds, limit, entries[f"{length}/whitening"], entries[f"{length}/values"]))
+            least_seconds, *limits = entries[f"{length}/limits"].ravel().tolist()
+            views = [View(entries[f"{length}/whitening{number}"], limit) for number, limit in enumerate(limits)]
+            familiar.append(Familiar(least_seconds, entries[f"{length}/values"], views))
     except (KeyError, ValueError):
         raise InputError(f"{folder}/{FILE} is damaged; run the recipe again") from None
     return Grounds(familiar, calibrations)

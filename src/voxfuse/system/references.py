@@ -21,7 +21,7 @@ from voxfuse.io.validation import read_data_dir
 from voxfuse.scores.calibration import LEAST_SECONDS
 from voxfuse.scores.familiarity import Familiar, Group, for_length
 from voxfuse.scores.populations import LEAST_REFERENCES
-from voxfuse.system.audio import Sound, as_sounds, in_batches, read_sound, recordings_of
+from voxfuse.system.audio import Sound, as_sounds, in_batches, read_sound, recordings_of, side_of
 from voxfuse.system.batch import Audio, Seconds, Speaker
 from voxfuse.system.engine import Engine, Questioned
 from voxfuse.system.enrolment import Enrolment, joined, read_enrolment, write_enrolment
@@ -65,7 +65,7 @@ def _recordings(given: Sound | Sequence[Sound], channel: int | str) -> Iterator[
     """Each under a key made from its samples, so that one which is listed twice counts once."""
     recordings: Iterator[Recording]
     if isinstance(given, str | os.PathLike) and os.path.isfile(os.path.join(given, "wav.scp")):
-        data = read_data_dir(os.fspath(given), channel)
+        data = read_data_dir(os.fspath(given), side_of(channel))
         count, recordings = len(data.utt2spk), recordings_of(data, data.utt2spk)
     else:
         sounds = (
