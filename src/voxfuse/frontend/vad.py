@@ -89,6 +89,9 @@ def select_within(decisions: Vector, log_energy: Vector, frame_shift: float, opt
         if (by_energy & speech).any() and foreign_seconds <= options.tolerance:
             return by_energy
     levels = moving_average(log_energy[selected], options.smoothing)
-    floor, peak = min(_floor(levels[nearby[selected]]), _floor(levels[spoken])), _peak(levels[spoken])
+    # The pauses count among the frames, as they do without the decisions, but no sound in them can be the peak.
+    around = nearby[selected]
+    peak = max(_peak(np.where(spoken, levels, -np.inf)[around]), levels[spoken].min())
+    floor = min(_floor(levels[around]), _floor(levels[spoken]))
     selected[selected] = spoken & (levels >= min(_threshold(floor, peak, options), peak))
     return selected
