@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
 """Write a sentence if an evaluation is unlike the development set, or else an empty file.
 
-It is unlike if over a fifth of a sample of its enrolment or test recordings are unfamiliar.
+It is unlike if over a fifth of a sample of its enrolment or test recordings are unfamiliar. The four
+inputs are the scp files of steps/find_speech.sh.
 
-Usage: utils/check_conditions.py <grounds> <enroll-audio.scp> <enroll-speech.scp> <test-audio.scp> <test-speech.scp> <out>
+Usage: utils/check_conditions.py <grounds> <enroll-audio> <enroll-speech> <test-audio> <test-speech> <out>
 See also: steps/learn_conditions.sh
 """
 
@@ -35,7 +36,8 @@ def _finding(familiar: list[Familiar], side: str, audio: str, speech: str) -> st
     heard, familiar_ones = causes.total(), causes.pop("", 0)
     if causes.total() <= _MOST_UNFAMILIAR * heard:
         return ""
-    return f"{heard - familiar_ones} of {heard} {side} recordings are unfamiliar, and the most common kind {causes.most_common()[0][0]}"
+    [(cause, _)] = causes.most_common(1)
+    return f"{heard - familiar_ones} of {heard} {side} recordings are unfamiliar, and a typical one {cause}"
 
 
 def main(grounds: str, enroll_audio: str, enroll_speech: str, test_audio: str, test_speech: str, output: str) -> None:

@@ -27,9 +27,8 @@ def main(grounds: str, known: str, questioned: str, reference: str, output: str)
     recordings = progress(recordings_of(tests, names), total=len(names))
     results = system.score(enrolment, recordings, tests.trials, system.read_reference(reference))
     if notes := Counter(results.notes[np.isnan(results.log_ratios)]):
-        warn(
-            f"{notes.total()} of {len(results.notes)} ratios are withheld, most often because {notes.most_common()[0][0]}"
-        )
+        [(cause, _)] = notes.most_common(1)
+        warn(f"{notes.total()} of {len(results.notes)} ratios are withheld, most often with the note: {cause}")
     write_scores(output, tests.trials, np.nan_to_num(results.log_ratios))
 
 

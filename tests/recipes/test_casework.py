@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import soundfile
 
+import voxfuse
 from support import ROOT, assert_same_scores, fails, load, recipe, results, run, scores, write
 from voxfuse.io.audio import read_audio, write_wav
 from voxfuse.io.text import read_map
@@ -18,15 +19,17 @@ def verify(*arguments):
     return {(row[0], row[1]): dict(zip(header, row, strict=True)) for row in rows}
 
 
-def assert_recipes_own_scores(exp, system, column="log_likelihood_ratio", options=()):
+def assert_recipes_own_scores(exp, system, column="score", options=()):
     """After the folder has moved, and lost what only the recipe needs."""
     unneeded = shutil.ignore_patterns("work", ".records", "feats", "speech", "models", "source", "by_gender", "eval_*")
     shutil.copytree(exp, "moved here", ignore=unneeded)
     run(ENROLL, *options, "moved here", exp / "data/eval_enroll", "enrolled")
     found = verify(*options, "moved here", "enrolled", exp / "data/eval_test")
-    assert all(row["score"] == row[column] for row in found.values())
+    if column == "score":
+        ratios = [row["log_likelihood_ratio"] for row in found.values()]
+        assert ratios.count("withheld") < 0.3 * len(ratios)
     assert_same_scores(
-        {trial: float(row["score"]) for trial, row in found.items()}, scores(exp / f"scores/eval/{system}.txt")
+        {trial: float(row[column]) for trial, row in found.items()}, scores(exp / f"scores/eval/{system}.txt")
     )
 
 
@@ -47,10 +50,11 @@ def test_plain_files(demo):
 
     found = verify(demo, "enrolled", "=my call.wav", "brief.wav", "silence.wav")
     call, own = found["suspect", "'=my_call"], scores(demo / "scores/eval/fusion.txt")["eval000", "eval000-test0"]
-    assert float(call["log_likelihood_ratio"]) == pytest.approx(own, abs=1e-4)
-    assert float(call["likelihood_ratio"]) == pytest.approx(np.exp(own), rel=1e-3)
+    assert float(call["score"]) == pytest.approx(own, abs=1e-4)
+    assert float(call["likelihood_ratio"]) == pytest.approx(np.exp(float(call["log_likelihood_ratio"])), rel=1e-3)
     assert 2 < float(call["test_seconds"]) < 5
-    assert "test duration is outside the calibrated range" in found["suspect", "brief"]["note"]
+    assert found["suspect", "brief"]["likelihood_ratio"] == "withheld"
+    assert "calibration starts at 2 s" in found["suspect", "brief"]["note"]
     assert {found["suspect", "silence"][column] for column in ("likelihood_ratio", "score", "note")} == {"no speech"}
     fails(VERIFY, demo, "enrolled", "missing.wav", saying="missing.wav")
     fails(VERIFY, demo, "enrolled", "brief.wav", "--channel", "0", saying="options go before")
@@ -166,6 +170,8 @@ def test_fusion_from_an_earlier_run_stays_blind(own_data, demo):
     run(recipe("nfi_tno"), "--data", own_data, "--exp", "exp", "--fusion-from", demo)
     assert Path("exp/fusion/perceptron.mdl").read_bytes() == (demo / "fusion/perceptron.mdl").read_bytes()
     assert {split for split, _ in results("exp")} == {"eval"}
+    borrowed, original = (voxfuse.load(exp).grounds.calibrations["none"] for exp in ("exp", demo))
+    np.testing.assert_array_equal(np.concatenate(borrowed), np.concatenate(original))
     for file, option in ("mfcc_vad.conf", "--smoothing=3"), ("map_channels.conf", "--relevance=4"):
         shutil.copytree(ROOT / "conf", "conf", dirs_exist_ok=True)
         write(f"conf/{file}", (ROOT / "conf" / file).read_text(), option)
@@ -256,9 +262,7 @@ def test_the_custom_recipe(own_data, stripped):
         options = ["--sample-frequency", "16000"]
     run(recipe("custom"), "--data", own_data, "--exp", "exp", *options)
     assert float(results("exp")["eval", "fusion"]["eer"]) < 0.3
-    assert_recipes_own_scores(
-        Path("exp").absolute(), "fusion", "uncalibrated_score" if stripped else "log_likelihood_ratio"
-    )
+    assert_recipes_own_scores(Path("exp").absolute(), "fusion", "uncalibrated_score" if stripped else "score")
     call = read_map(f"{own_data}/eval_enroll/wav.scp", None)["eval000-enroll0"]
     assert "Enrolled suspect" in run(ENROLL, "--name", "suspect", "exp", call, "with no gender").stderr
 

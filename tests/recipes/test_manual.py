@@ -13,7 +13,7 @@ EXAMPLE = re.compile(r"<!-- tested( with Kaldi)? -->\n```bash\n(.*?)```", re.DOT
 
 # For each page with examples: how many error rates they print, and what else they must print.
 EXPECTED = {
-    "casework.md": (1, [r"^suspect\tquestioned\t", r"^(-?[\d.]+) \1 ", r"95%"]),
+    "casework.md": (1, [r"^suspect\tquestioned\t", r"^-?[\d.]+ -?[\d.]+ ", r"95%"]),
     "recipes.md": (0, [r"Stopped after stage 0"]),
     "swapping-stages.md": (5, [r"keeping your own .*/background/raw\.scp"]),
     "tutorial.md": (2, []),
@@ -88,7 +88,7 @@ def test_swapping_two_detectors_and_adding_a_scorer(small_data):
     run(ROOT / "steps/enroll.sh", *trusting, "my-data/eval_enroll", "enrolled")
     table = run(ROOT / "steps/verify.sh", *trusting, "enrolled", "my-data/eval_test").stdout
     header, *rows = (line.split("\t") for line in table.splitlines())
-    found = {(row[0], row[1]): float(row[header.index("log_likelihood_ratio")]) for row in rows}
+    found = {(row[0], row[1]): float(row[header.index("score")]) for row in rows}
     assert_same_scores(found, scores("exp/mine/scores/eval/perceptron.txt"))
 
 

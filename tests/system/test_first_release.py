@@ -50,7 +50,8 @@ def test_stored_and_new_models_get_the_old_scores_and_nothing_is_written(case):
         for model in stored[name], new:
             verdict = system.verify(model, f"questioned/{call}.wav")
             assert verdict.score == pytest.approx(expected, abs=1e-4)
-            assert verdict.log_likelihood_ratio == (verdict.score if case.endswith("full") else None)
+            assert verdict.log_likelihood_ratio is None
+            assert ("rerun its recipe" if case.endswith("full") else "no development set") in verdict.note
     assert contents(case) == before
 
 
@@ -59,8 +60,8 @@ def test_the_table_keeps_its_columns():
     (header, *rows), (old_header, *old_rows) = cells(printed.stdout), cells(Path("nist03-full/table.tsv").read_text())
     assert header == [*old_header, "score"]
     for row, old in zip(rows, old_rows, strict=True):
-        assert row[:2] + row[4:7] == old[:2] + old[4:]
-        assert list(map(float, [*row[2:4], row[7]])) == pytest.approx(list(map(float, [*old[2:4], old[3]])), rel=1e-3)
+        assert row[:6] == [*old[:2], "withheld", "withheld", *old[4:6]]
+        assert float(row[7]) == pytest.approx(float(old[3]), rel=1e-3)
 
 
 def test_an_old_folder_keeps_its_people_until_all_are_enrolled_again():

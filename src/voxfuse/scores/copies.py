@@ -8,7 +8,7 @@ _WINDOW = 100  # Frames of speech, so 2 s.
 _STEP = 50
 _BLOCK = 4096  # Frames of the known recording that are searched at once.
 _WINDOWS_AT_ONCE = 64
-SHARED = 0.42  # A likeness above this is a copy's.
+SHARED = 0.36  # A likeness above this is a copy's.
 
 
 def _windows(frames: Matrix) -> list[Matrix]:

@@ -14,8 +14,12 @@ _LENGTH_EDGES = 4, 8, 16  # Seconds of speech.
 _LEAST_OF_A_LENGTH = 12
 _SHRINKAGE = 5  # Recordings' worth of the belief that the values are uncorrelated.
 _FOLDS = 16
-_MOVEMENT = slice(-8, None)  # Among all the values, these few would be outweighed. They tell kinds of voice apart.
-_DEVIATIONS = 2.9  # Of the log distance, above its mean among familiar recordings.
+# Which values each view takes, and its limit in deviations of the log distance among familiar recordings.
+_VIEWS = (
+    (slice(None), 2.9),
+    (slice(-8, None), 2.9),  # How the speech moves. It tells kinds of voice apart, and all the rest would outweigh it.
+    (slice(4), 4.0),  # The plain measures, which show a gross change even to a very small development set.
+)
 _REFERENCE_MARGIN = 1.8  # Times the typical distance of a reference from the others.
 _APART = 1.4  # Two groups are two conditions if their members are this much further from each other's than their own.
 
@@ -42,7 +46,7 @@ class Familiar(NamedTuple):
 
     least_seconds: float
     values: Matrix  # Their descriptions, less the seconds.
-    views: list[View]  # Of all the values, then of _MOVEMENT alone.
+    views: list[View]
 
     def strangeness(self, description: Vector) -> float:
         """Above 1 if the recording is unfamiliar."""
@@ -78,7 +82,7 @@ def _whitening(values: Matrix) -> Matrix:
     return axes / np.sqrt(variances) / deviation[:, None]
 
 
-def _learn_view(values: Matrix, people: Vector, columns: slice) -> View:
+def _learn_view(values: Matrix, people: Vector, columns: slice, deviations: float) -> View:
     """Each recording's distance is measured as a new person's would be: with its own person unknown."""
     chosen, folds = values[:, columns], people % _FOLDS
     distances = []
@@ -89,7 +93,7 @@ def _learn_view(values: Matrix, people: Vector, columns: slice) -> View:
     logs = np.log(distances)
     spread = 1.4826 * np.median(np.abs(logs - np.median(logs)))  # A few odd recordings must not widen the limit.
     whitening = np.eye(values.shape[1])[:, columns] @ _whitening(chosen)
-    return View(whitening, float(np.exp(np.median(logs) + _DEVIATIONS * spread)))
+    return View(whitening, float(np.exp(np.median(logs) + deviations * spread)))
 
 
 def learn_familiar(descriptions: Matrix, people: Vector) -> list[Familiar]:
@@ -103,7 +107,7 @@ def learn_familiar(descriptions: Matrix, people: Vector) -> list[Familiar]:
     familiar = []
     for index, least_seconds in enumerate(edges):
         values, own_people = descriptions[lengths == index, 1:].astype(float), people[lengths == index]
-        views = [_learn_view(values, own_people, columns) for columns in (slice(None), _MOVEMENT)]
+        views = [_learn_view(values, own_people, *view) for view in _VIEWS]
         familiar.append(Familiar(least_seconds, values, views))
     return familiar
 

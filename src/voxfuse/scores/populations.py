@@ -26,7 +26,7 @@ def pooled_spread(scores: Matrix) -> float:
 
 
 def impostors(scores: Matrix, pooled: float) -> Impostors:
-    """`scores` is (rows, references). A reference that scores far above the rest is the same person, and is left out."""
+    """`scores` is (rows, references). One that scores far above the rest is the same person, and is left out."""
     quartile = np.nanquantile(scores, 0.75, axis=1, keepdims=True)
     others = np.where(scores <= quartile + _SAME_PERSON * pooled, scores, np.nan)
     ordered = -np.sort(-others, axis=1)
