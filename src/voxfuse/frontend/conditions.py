@@ -84,7 +84,7 @@ def describe(energies: Matrix, speech: Vector) -> Vector:
 def audio_print(energies: Matrix, speech: Vector) -> Matrix:
     """How the balance between neighbouring bands moves, every 20 ms: shape (frames, 8), and zero outside the speech.
 
-    A copy keeps this through codecs, filters and noise. Saying the same words again does not.
+    A copy keeps this through codecs, filters and noise. Other speech by the same person shares none of it.
     """
     if len(energies) < _LEAST_FRAMES:
         return np.zeros((0, 0), np.float32)

@@ -14,12 +14,14 @@ _LENGTH_EDGES = 4, 8, 16  # Seconds of speech.
 _LEAST_OF_A_LENGTH = 12
 _SHRINKAGE = 5  # Recordings' worth of the belief that the values are uncorrelated.
 _FOLDS = 16
-# Which values each view takes, and its limit in deviations of the log distance among familiar recordings.
+# For each view: which values it takes; its limit, in spreads of the log distance among familiar recordings; and the
+# usual size of that spread, which a small set cannot measure.
 _VIEWS = (
-    (slice(None), 2.9),
-    (slice(-8, None), 2.9),  # How the speech moves. It tells kinds of voice apart, and all the rest would outweigh it.
-    (slice(4), 4.0),  # The plain measures, which show a gross change even to a very small development set.
+    (slice(None), 2.9, 0.12),
+    (slice(-8, None), 2.9, 0.24),  # How the speech moves. It tells kinds of voice apart, but the rest outweigh it.
+    (slice(4), 4.0, 0.26),  # The plain measures, which show a gross change even to a very small development set.
 )
+_TRUST_IN_USUAL = 80  # In recordings.
 _REFERENCE_MARGIN = 1.8  # Times the typical distance of a reference from the others.
 _APART = 1.4  # Two groups are two conditions if their members are this much further from each other's than their own.
 
@@ -82,7 +84,7 @@ def _whitening(values: Matrix) -> Matrix:
     return axes / np.sqrt(variances) / deviation[:, None]
 
 
-def _learn_view(values: Matrix, people: Vector, columns: slice, deviations: float) -> View:
+def _learn_view(values: Matrix, people: Vector, columns: slice, spreads: float, usual_spread: float) -> View:
     """Each recording's distance is measured as a new person's would be: with its own person unknown."""
     chosen, folds = values[:, columns], people % _FOLDS
     distances = []
@@ -92,8 +94,9 @@ def _learn_view(values: Matrix, people: Vector, columns: slice, deviations: floa
         distances += _to_nearest(_distances((own - mean) @ whitening, (others - mean) @ whitening)).tolist()
     logs = np.log(distances)
     spread = 1.4826 * np.median(np.abs(logs - np.median(logs)))  # A few odd recordings must not widen the limit.
+    spread = np.average([spread, usual_spread], weights=[len(logs), _TRUST_IN_USUAL])
     whitening = np.eye(values.shape[1])[:, columns] @ _whitening(chosen)
-    return View(whitening, float(np.exp(np.median(logs) + deviations * spread)))
+    return View(whitening, float(np.exp(np.median(logs) + spreads * spread)))
 
 
 def learn_familiar(descriptions: Matrix, people: Vector) -> list[Familiar]:

@@ -23,8 +23,8 @@ from voxfuse.system.references import Reference
 NO_SPEECH = "no speech"
 _KNOWN, _QUESTIONED = "the known speech", "the questioned speech"
 _A_COPY = (
-    "the questioned recording shares audio with the enrolment, which says nothing about who speaks in it; "
-    "compare recordings that were made apart"
+    "the questioned recording shares audio with the enrolment, or repeats its words very closely; "
+    "compare recordings of different speech"
 )
 _AT_THE_BOUND = "the ratio is at the bound that the development trials can support"
 _REMEDY = "give --reference, with about 25 recordings of other people in the same conditions"
