@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Measure the seconds of speech in each model and test, and keep in fusion/ what the calibration rests on: the
-# development set's people and seconds. With --fusion-from, that run must have made the raw scores in the same way.
+# Measure the seconds of speech in each model and test, and keep the development set's people in fusion/, so that
+# they are never evaluated. With --fusion-from, that run must have made the raw scores in the same way.
 #
 # Usage: steps/prepare_calibration.sh [options] <exp-dir> <raw-scores.txt>...
 front_end=mfcc  # The front end whose kept frames count as speech
@@ -13,14 +13,12 @@ for set in $(trial_sets); do
     "scp:$exp/feats/$front_end/$set/vad.scp" "$exp/seconds/$set"
 done
 
-keep() { "$steps/once.sh" --here true cp "$1" "$exp/fusion/$2"; }
+keep() { "$steps/once.sh" --here true cp "$1" "$exp/fusion/people"; }
 if [ -n "$fusion_from" ]; then
   run_or_show "$utils/check_fusion_from.py" "$fusion_from" "$@"
-  for file in model_seconds test_seconds people; do keep "$fusion_from/fusion/$file" "$file"; done
+  keep "$fusion_from/fusion/people"
 elif trains_calibration; then
-  keep "$exp/seconds/dev_enroll" model_seconds
-  keep "$exp/seconds/dev_test" test_seconds
-  keep "$exp/data/dev_people" people
+  keep "$exp/data/dev_people"
 else
   say "There is no development set, so the scores stay uncalibrated and nothing is trained to fuse them"
 fi

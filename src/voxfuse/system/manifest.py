@@ -93,15 +93,11 @@ class Manifest:
     files: dict[str, str] = field(default_factory=dict)  # Each trained file's SHA-256.
     genders: list[str] = field(default_factory=list)  # Those that it can enrol; none if it does without.
     wide_band: bool = False
-    calibrated_seconds: dict[str, list[float]] = field(default_factory=dict)  # For model and test, least and most.
+    calibrated: bool = False  # Whether a development set trained its last step.
     probe_scores: dict[str, float] = field(default_factory=dict)  # By gender.
     settings: dict[str, dict[str, str]] = field(default_factory=dict)  # The option files behind its training.
     unusable: str = ""  # Why it cannot take new audio, if it cannot.
     written_by: str = ""
-
-    @property
-    def calibrated(self) -> bool:
-        return bool(self.calibrated_seconds)
 
     @property
     def sample_rate(self) -> int:
@@ -122,8 +118,6 @@ class Manifest:
                 made.add(name)
         if not self.unusable and not {MODEL_SECONDS, TEST_SECONDS} < made:
             raise InputError("no step measures the seconds of speech")
-        if any(len(span) != 2 for span in self.calibrated_seconds.values()):
-            raise InputError("calibrated_seconds: expected the least and the most")
 
 
 def _from_json(kind: Any, value: Any) -> Any:

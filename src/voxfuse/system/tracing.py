@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from voxfuse.errors import InputError
 from voxfuse.io.text import read_genders
-from voxfuse.stages.durations import read_seconds
 from voxfuse.system.manifest import COPIED, INPUTS, TRIALS, Manifest, Step, Word
 from voxfuse.system.resolving import renamed, resolve
 from voxfuse.system.tools import TOOLS
@@ -132,15 +131,6 @@ class Trace:
             return sorted(set(read_genders(f"{self._exp}/data/eval_enroll/spk2gender").values()))
         return []
 
-    def _calibrated_seconds(self) -> dict[str, list[float]]:
-        if self.steps[-1].tool != "fuse" or not self.steps[-1].options["model"]:
-            return {}
-        spans = {}
-        for side in "model", "test":
-            seen = [seconds for seconds in read_seconds(f"{self._exp}/fusion/{side}_seconds").values() if seconds]
-            spans[side] = [min(seen), max(seen)]
-        return spans
-
     def manifest(self, final: str) -> Manifest:
         """All that the commands say of the system whose scores are `final`. It has no hashes yet."""
         for relative in *SECONDS, final:
@@ -149,5 +139,5 @@ class Trace:
             self.steps,
             dict.fromkeys(self.paths, ""),
             genders=self._genders(),
-            calibrated_seconds=self._calibrated_seconds(),
+            calibrated=self.steps[-1].tool == "fuse" and bool(self.steps[-1].options["model"]),
         )
