@@ -21,17 +21,18 @@ from voxfuse.io.text import read_map, write_lines
 from voxfuse.scores.familiarity import Familiar
 from voxfuse.system.grounds import folder_of, read_grounds
 from voxfuse.system.judging import unfamiliarity
+from voxfuse.system.loading import open_stored
 
 _SAMPLE = 200
 _MOST_UNFAMILIAR = 0.2
 
 
-def _finding(familiar: list[Familiar], side: str, audio: str, speech: str) -> str:
+def _finding(familiar: list[Familiar], wide_band: bool, side: str, audio: str, speech: str) -> str:
     locations, decisions = read_map(audio, fields=None), Lookup(f"scp:{speech}", "vector", uniform=False)
     sample = seeded_by("conditions").permutation(sorted(locations))[:_SAMPLE].tolist()
     causes: Counter[str] = Counter()
     for key, samples, rate, _ in read_recordings(locations, {key: Segment(key) for key in sample}):
-        if (description := describe(*energies_of(samples, rate, decisions[key]))).size:
+        if (description := describe(*energies_of(samples, rate, decisions[key], wide_band))).size:
             causes[unfamiliarity(familiar, [description])] += 1
     heard, familiar_ones = causes.total(), causes.pop("", 0)
     if causes.total() <= _MOST_UNFAMILIAR * heard:
@@ -41,11 +42,12 @@ def _finding(familiar: list[Familiar], side: str, audio: str, speech: str) -> st
 
 
 def main(grounds: str, enroll_audio: str, enroll_speech: str, test_audio: str, test_speech: str, output: str) -> None:
-    learnt = read_grounds(folder_of(grounds))
-    sides = ("enrolment", enroll_audio, enroll_speech), ("test", test_audio, test_speech)
-    findings = [
-        finding for side in sides if learnt and learnt.familiar and (finding := _finding(learnt.familiar, *side))
-    ]
+    exp, findings = folder_of(grounds), []
+    if (learnt := read_grounds(exp)) and learnt.familiar:
+        wide_band = open_stored(exp).manifest.wide_band
+        for side in ("enrolment", enroll_audio, enroll_speech), ("test", test_audio, test_speech):
+            if finding := _finding(learnt.familiar, wide_band, *side):
+                findings.append(finding)
     sentence = (
         f"The evaluation's scores are uncalibrated: {'; '.join(findings)}. "
         "A reference/ directory of other people in its conditions gives likelihood ratios."

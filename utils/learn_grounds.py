@@ -12,8 +12,9 @@ from voxfuse.cli import run, warn
 
 import voxfuse
 from voxfuse.io.validation import read_data_dir
+from voxfuse.system.development import TooLittleDevelopment, score_development
 from voxfuse.system.grounds import Grounds, folder_of, read_grounds, write_grounds
-from voxfuse.system.learning import TooLittleDevelopment, learn_grounds
+from voxfuse.system.learning import learn_grounds
 from voxfuse.system.manifest import read_manifest
 
 
@@ -33,10 +34,9 @@ def main(
             )
         grounds = borrowed or grounds
     elif not read_manifest(manifest).unusable:
+        system = voxfuse.load(exp, run_own_stages=True)
         try:
-            grounds = learn_grounds(
-                voxfuse.load(exp, run_own_stages=True), read_data_dir(known), read_data_dir(questioned)
-            )
+            grounds = learn_grounds(score_development(system, read_data_dir(known), read_data_dir(questioned)))
         except TooLittleDevelopment as error:
             warn(f"every ratio will be withheld, since the development set is too small: {error}")
     write_grounds(output, exp, grounds)

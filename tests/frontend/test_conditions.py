@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -31,6 +33,22 @@ def test_each_measure_falls_as_its_words_say(speech, rng):
     }
     for index, (words, _) in enumerate(MEASURES, 1):
         assert describe(*heard(changed[words]))[index] < describe(*heard(speech))[index] - 0.25, words
+
+
+def test_a_wide_band_description_hears_above_the_telephone_band(speech, rng):
+    wide = resample(speech, 8000, 16000)
+    hissing = wide + signal.lfilter(*signal.butter(12, 5000, "highpass", fs=16000), rng.normal(0, 200, len(wide)))
+    for wide_band in False, True:
+        plain, changed = (describe(*energies_of(each, 16000, np.ones(600), wide_band)) for each in (wide, hissing))
+        assert (np.abs(changed - plain).max() > 2) == wide_band
+
+
+def test_threads_do_not_disturb_each_others_energies(speech):
+    calls = [np.roll(np.tile(speech, 4), 1000 * shift) for shift in range(24)]
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(heard, calls))
+    for samples, (energies, _) in zip(calls, together, strict=True):
+        np.testing.assert_array_equal(energies, heard(samples)[0])
 
 
 @given(st.integers(0, 9000), st.sampled_from([0, 1, 3000]), st.floats(0, 1))

@@ -38,9 +38,9 @@ def sound(samples):
     return np.asarray(samples, np.float32) / 32768, 8000
 
 
-def in_a_hall(person, take, seconds):
+def in_a_hall(person, take, seconds, gender="m"):
     rng = seeded_by(f"{person} {take}")
-    samples = signal.oaconvolve(speak(person, "m", seconds, rng), room_response(8000, 0.5, 0, rng))
+    samples = signal.oaconvolve(speak(person, gender, seconds, rng), room_response(8000, 0.5, 0, rng))
     return add_noise(samples, rng.normal(size=len(samples)), 25) * (1500 / rms(samples))
 
 
@@ -106,12 +106,17 @@ def test_a_reference_calibrates_the_ratio_again_if_it_is_large_and_like_the_tria
     assert np.isnan(ratios).mean() < 0.15
     assert cllr(np.nan_to_num(ratios), targets) < 0.7 < cllr(np.array([each.score for each in verdicts]), targets)
 
-    with_the_suspect = [*recordings, sound(in_a_hall(people[0], 2, 10))]
+    with_the_suspect = [*recordings, *(sound(in_a_hall(people[0], take, 10)) for take in range(2, 12))]
     held = system.verify(models[0], tests[0], reference=with_the_suspect)
     assert held.log_likelihood_ratio == pytest.approx(ratios[0], abs=0.7)
 
     calls = [sound(call(demo, f"eval{number:03d}-enroll0")) for number in range(20)]
-    for unfit, cause in (recordings[:6] * 4, "only 6 usable recordings"), (calls, "recordings like it"):
+    for unfit, cause in (
+        (recordings[:6] * 4, "different people with speech: 6"),
+        (calls, "recordings like it"),
+        ([sound(in_a_hall(f"woman{number}", 0, 10, "f")) for number in range(16)], "the other gender's"),
+        ([*recordings[:4], *(sound(in_a_hall(people[0], take, 10)) for take in range(2, 12))], "too small"),
+    ):
         verdict = system.verify(models[0], tests[0], reference=unfit)
         assert verdict.log_likelihood_ratio is None
         assert cause in verdict.note
@@ -159,6 +164,11 @@ def test_a_copy_an_excerpt_and_a_re_encoding_get_no_ratio(demo, system):
         verdict = system.verify(model, questioned)
         assert verdict.log_likelihood_ratio is None
         assert "shares audio" in verdict.note
+
+
+def test_a_scrap_of_speech_does_not_veto_a_model(demo, system):
+    known = [sound(call(demo, "eval000-enroll0")), sound(call(demo, "eval000-test3")[:7000])]
+    assert system.verify(system.enroll(known, gender="m"), sound(call(demo, "eval000-test0"))).log_likelihood_ratio
 
 
 def test_grounds_that_are_changed_or_for_another_system_are_not_used(demo):

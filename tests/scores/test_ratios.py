@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from voxfuse.scores.bounds import elub
 from voxfuse.scores.calibration import train_calibration
 from voxfuse.scores.familiarity import Group, for_length, learn_familiar
-from voxfuse.scores.populations import impostors
+from voxfuse.scores.populations import distinct_people, fits, impostors
 
 
 def gaussian_trials(rng, separation, targets, others):
@@ -55,6 +55,18 @@ def test_impostors_are_the_top_quarter_less_the_person_themselves(rng):
     np.testing.assert_allclose(found.level, np.sort(scores)[:, -6:].mean(axis=1))
     np.testing.assert_allclose(found.spread, (scores.std(axis=1) + 1.2) / 2)
     np.testing.assert_allclose(impostors(np.column_stack([scores, [9] * 3, [8] * 3, [np.nan] * 3]), 1.2), found)
+
+
+@pytest.mark.parametrize(("repeats", "people"), [(1, 24), (6, 19), (12, 13), (24, 1)])
+def test_a_person_who_is_in_a_reference_many_times_counts_once(rng, repeats, people):
+    among = rng.normal(size=(24, 24)) + np.diag([np.nan] * 24)
+    among[:repeats, :repeats] += 8
+    assert len(distinct_people(among, surely_same=7)) == people
+
+
+def test_references_fit_a_side_that_is_as_near_to_them_as_they_are_to_each_other(rng):
+    among = rng.normal(5, 1, (20, 20)) + np.diag([np.nan] * 20)
+    assert fits(rng.normal([[5], [7], [2.5]], 1, (3, 20)), among).tolist() == [True, True, False]
 
 
 def descriptions(rng, count, seconds, shift=0):

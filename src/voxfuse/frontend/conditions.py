@@ -6,7 +6,7 @@ import numpy as np
 
 from voxfuse.arrays import Matrix, Vector, moving_average
 from voxfuse.frontend.speech import DECISION_MS
-from voxfuse.frontend.speech_network import BANDS, SILENT_POWER, band_energies
+from voxfuse.frontend.speech_network import BANDS, SILENT_POWER, TELEPHONE, Band, band_energies
 
 # The first values of a description, which can be put in words: what a lower one means, and a higher one.
 MEASURES = (
@@ -15,6 +15,7 @@ MEASURES = (
     ("narrower in band at the low end", "wider in band at the low end"),
     ("narrower in band at the high end", "wider in band at the high end"),
 )
+_UPPER = Band(3700, 7800, 4)
 _CEPSTRA = 13
 _LONGEST_PAUSE = 100  # Frames. A longer one may hold a sound from elsewhere, such as ringing.
 _LEAST_FRAMES = 20
@@ -26,10 +27,12 @@ def _cosines() -> Matrix:
     return np.cos(np.pi / BANDS * np.outer(np.arange(BANDS) + 0.5, np.arange(1, _CEPSTRA))).astype(np.float32) / BANDS
 
 
-def energies_of(samples: Vector, rate: int, speech: Vector) -> tuple[Matrix, Vector]:
-    """The telephone band's energies every 10 ms, and whether each frame is speech."""
-    energies = band_energies(samples, rate, DECISION_MS)[: len(speech)]
-    return energies, speech[: len(energies)].astype(bool)
+def energies_of(samples: Vector, rate: int, speech: Vector, wide_band: bool = False) -> tuple[Matrix, Vector]:
+    """Mel energies every 10 ms, and whether each frame is speech. The first BANDS are of the telephone band."""
+    bands = [TELEPHONE, _UPPER] if wide_band else [TELEPHONE]
+    parts = [band_energies(samples, rate, DECISION_MS, band) for band in bands]
+    frames = min(len(speech), *map(len, parts))
+    return np.hstack([part[:frames] for part in parts]), speech[:frames].astype(bool)
 
 
 def _with_pauses(speech: Vector) -> Vector:
@@ -59,8 +62,9 @@ def describe(energies: Matrix, speech: Vector) -> Vector:
     if np.count_nonzero(speech) < _LEAST_FRAMES:
         return np.zeros(0, np.float32)
     energies = energies[_with_pauses(speech)]
-    power = energies.sum(axis=1) + SILENT_POWER
+    power = energies[:, :BANDS].sum(axis=1) + SILENT_POWER
     level, shapes = np.log(power), np.log(energies / power[:, None] + 1e-7)
+    shapes, upper = shapes[:, :BANDS], shapes[:, BANDS:]
     cepstra, order = shapes @ _cosines(), np.argsort(level)
     quiet, loud = order[: max(len(order) // 10, 5)], order[len(order) // 2 :]
     peak, *lower = level[order[len(order) * np.array([98, 5, 15, 30, 50]) // 100]]
@@ -75,6 +79,8 @@ def describe(energies: Matrix, speech: Vector) -> Vector:
         cepstra[loud, :5].mean(axis=0),
         np.log(cepstra[quiet].std(axis=0) + 1e-3),
         np.log(np.diff(cepstra, axis=0).std(axis=0) + 1e-3),
+        upper[quiet].mean(axis=0),
+        upper[loud].mean(axis=0),
         depths,
         _pace(level, shapes, cepstra),
     ]

@@ -1,6 +1,7 @@
 """The network that tells speech from other sound: what it hears, and its layers."""
 
-import functools
+import threading
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,15 +26,24 @@ SILENT_POWER = 1e3  # A frame's power over all bands when the samples are about 
 _LEVEL_REACH = 25
 
 
-class BandEnergies(Extractor):
-    """Mel energies of the telephone band. They are the same at 8 and at 16 kHz, so neither needs resampling."""
+class Band(NamedTuple):
+    low: float
+    high: float
+    filters: int
 
-    def __init__(self, rate: int, frame_ms: float) -> None:
+
+TELEPHONE = Band(80, 3700, BANDS)
+
+
+class BandEnergies(Extractor):
+    """Mel energies. Those of the telephone band are the same at 8 and at 16 kHz, so neither needs resampling."""
+
+    def __init__(self, rate: int, frame_ms: float, band: Band) -> None:
         options = MelOptions(
             sample_frequency=rate, frame_length=32, frame_shift=frame_ms, window_type="hanning", snip_edges=False,
-            preemphasis_coefficient=0, num_mel_bins=BANDS, low_freq=80, high_freq=3700,
+            preemphasis_coefficient=0, num_mel_bins=band.filters, low_freq=band.low, high_freq=band.high,
         )  # fmt: skip
-        super().__init__(options, BANDS, use_energy=False)
+        super().__init__(options, band.filters, use_energy=False)
         self._filterbank = Filterbank(mel_filters(options)[0] * (8000 / rate) ** 2)
 
     def _analyse(self, windowed: Array) -> Array:
@@ -43,14 +53,18 @@ class BandEnergies(Extractor):
         return analysed.transpose(0, 2, 1)
 
 
-_extractor = functools.cache(BandEnergies)
+_this_thread = threading.local()  # An extractor has scratch arrays, so threads cannot share one.
 
 
-def band_energies(samples: Vector, rate: int, frame_ms: float = FRAME_MS) -> Matrix:
-    """Shape (frames, BANDS)."""
-    if rate not in (8000, 16000):
-        samples, rate = resample(samples, rate, 8000), 8000
-    return _extractor(rate, frame_ms)(samples)
+def band_energies(samples: Vector, rate: int, frame_ms: float = FRAME_MS, band: Band = TELEPHONE) -> Matrix:
+    """Shape (frames, band.filters)."""
+    lowest_rate = 8000 if band.high < 4000 else 16000
+    if rate not in (lowest_rate, 16000):
+        samples, rate = resample(samples, rate, lowest_rate), lowest_rate
+    extractors, key = vars(_this_thread).setdefault("extractors", {}), (rate, frame_ms, band)
+    if key not in extractors:
+        extractors[key] = BandEnergies(*key)
+    return extractors[key](samples)
 
 
 def network_inputs(energies: Matrix) -> Matrix:

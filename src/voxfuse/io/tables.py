@@ -1,6 +1,7 @@
 """Reading tables of matrices or vectors, in order or by key. Anything short or damaged is an error."""
 
 import contextlib
+import threading
 import weakref
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Mapping
@@ -146,6 +147,7 @@ class Lookup(_Source, Mapping[str, Array]):
     def __init__(self, rspecifier: str, kind: Kind | None, uniform: bool = True, dtype: type = np.float32) -> None:
         super().__init__(rspecifier, kind, uniform, dtype)
         self._offsets: dict[str, int] = {}
+        self._lock = threading.Lock()  # Reading seeks in a file that threads share.
         if self._script is None:
             self._archive = self._seekable_archive()
             try:
@@ -176,7 +178,7 @@ class Lookup(_Source, Mapping[str, Array]):
     def __getitem__(self, key: str) -> Array:
         if key not in self._keys:
             raise InputError(f"{key} is not in {self.name}")
-        with located(f"{self.name}: {key}"):
+        with self._lock, located(f"{self.name}: {key}"):
             if self._script is not None:
                 return self._read_location(self._script[key])
             self._archive.seek(self._offsets[key])

@@ -9,6 +9,7 @@ import numpy as np
 
 from voxfuse.arrays import Matrix, Vector
 
+SECONDS = 0  # Their place in a description.
 _NEIGHBOURS = 5
 _LENGTH_EDGES = 4, 8, 16  # Seconds of speech.
 _LEAST_OF_A_LENGTH = 12
@@ -101,7 +102,7 @@ def _learn_view(values: Matrix, people: Vector, columns: slice, spreads: float, 
 
 def learn_familiar(descriptions: Matrix, people: Vector) -> list[Familiar]:
     """From the shortest speech to the longest. `people` has a whole number for each row, and at least two differ."""
-    seconds, edges = descriptions[:, 0], [0.0]
+    seconds, edges = descriptions[:, SECONDS], [0.0]
     for edge in _LENGTH_EDGES:
         sides = (seconds >= edges[-1]) & (seconds < edge), seconds >= edge
         if all(side.sum() >= _LEAST_OF_A_LENGTH and len(set(people[side] % _FOLDS)) > 1 for side in sides):
@@ -116,7 +117,7 @@ def learn_familiar(descriptions: Matrix, people: Vector) -> list[Familiar]:
 
 
 def for_length(familiar: list[Familiar], description: Vector) -> Familiar:
-    return [each for each in familiar if each.least_seconds <= description[0]][-1]
+    return [each for each in familiar if each.least_seconds <= description[SECONDS]][-1]
 
 
 class Group:

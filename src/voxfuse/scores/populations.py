@@ -8,6 +8,8 @@ from voxfuse.arrays import Matrix, Vector
 
 LEAST_REFERENCES = 10
 _SAME_PERSON = 2.5  # Pooled spreads above the upper quartile.
+_REPEATED = 3  # Spreads above the impostors' level, beyond which two references are of one person.
+_LOWEST_FIT = -1.2  # Pooled spreads by which a side's impostors may lie below the references' own.
 
 
 class Impostors(NamedTuple):
@@ -16,13 +18,14 @@ class Impostors(NamedTuple):
     level: Vector  # The mean of the top quarter, which passes over the other gender.
     spread: Vector
 
-    def normalise(self, scores: Vector, rows: Vector) -> Vector:
-        return (scores - self.level[rows]) / self.spread[rows]
+    def normalise(self, scores: Vector) -> Vector:
+        """One score for each row."""
+        return (scores - self.level) / self.spread
 
 
 def pooled_spread(scores: Matrix) -> float:
     """The typical spread of a row. Scores that must not count are NaN."""
-    return float(np.median(np.nanstd(scores, axis=1)))
+    return float(np.median(np.nanstd(scores, axis=1))) + 1e-9
 
 
 def impostors(scores: Matrix, pooled: float) -> Impostors:
@@ -33,3 +36,30 @@ def impostors(scores: Matrix, pooled: float) -> Impostors:
     quarter = np.count_nonzero(np.isfinite(others), axis=1, keepdims=True) / 4
     shares = np.clip(quarter - np.arange(scores.shape[1]), 0, 1)
     return Impostors(np.nansum(ordered * shares, axis=1) / quarter[:, 0], (np.nanstd(others, axis=1) + pooled) / 2)
+
+
+def distinct_people(among: Matrix, surely_same: float) -> Vector:
+    """The rows of one reference of each person. `among` has their scores against each other, and NaN on its diagonal.
+
+    People who come many times raise the level and spread of their own rows, so the lower ones are the measure.
+    `surely_same` is a score that few target trials pass; it shows a reference that is all of one person.
+    """
+    among = (among + among.T) / 2
+    if np.nanmedian(among) > surely_same:
+        return np.zeros(1, int)
+    spread = float(np.quantile(np.nanstd(among, axis=1), 0.25))
+    limit = np.quantile(impostors(among, spread).level, 0.25) + _REPEATED * spread
+    kept: list[int] = []
+    for row in range(len(among)):
+        if not (among[row, kept] > limit).any():
+            kept.append(row)
+    return np.array(kept)
+
+
+def fits(scores: Matrix, among: Matrix) -> Vector:
+    """For each row of scores, whether the references are as near to it as to each other.
+
+    They are not if they are of the other gender, say. Every impostor of the row's own kind would then stand out.
+    """
+    pooled = pooled_spread(among)
+    return impostors(scores, pooled).level >= np.median(impostors(among, pooled).level) + _LOWEST_FIT * pooled

@@ -50,7 +50,7 @@ class Engine:
         self._files.require_unchanged()
         source = KNOWN_AUDIO if phase is Phase.KNOWN_RECORDING else QUESTIONED_AUDIO
         steps = self.program.steps_of(phase)
-        band, listener = BandCheck(self.manifest.wide_band, steps), Listener(steps)
+        band, listener = BandCheck(self.manifest.wide_band, steps), Listener(steps, self.manifest.wide_band)
         usable = band.at_usable_rates(audio)
         batch = Batch({source: usable}, speakers)
         self.program.run([phase], batch, keep=[*keep, *band.needs, *listener.needs])

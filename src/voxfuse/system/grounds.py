@@ -20,13 +20,15 @@ from voxfuse.system import manifest
 FILE = "fusion/grounds.ark"
 _SEAL = "format1-"
 
-# Whose scores against a reference population normalise a trial's: nobody's, one side's, or both sides'.
+# Whose scores against a reference population normalise a trial's. The model's need references that are like the
+# test, and the test's need references that are like the model.
 Normalised = Literal["none", "model", "test", "both"]
 
 
 class Grounds(NamedTuple):
     familiar: list[Familiar]
     calibrations: dict[Normalised, Calibration]  # Empty if the development set was too small for any.
+    high_target_score: float = 0.0  # One development target trial in ten is above it.
 
 
 def folder_of(path: str) -> str:
@@ -45,6 +47,7 @@ def _seal(folder: str, entries: dict[str, Matrix]) -> str:
 def write_grounds(path: str, folder: str, grounds: Grounds) -> None:
     """For the system in `folder`."""
     entries = {f"calibration/{name}": np.concatenate(each)[None] for name, each in grounds.calibrations.items()}
+    entries["high_target_score"] = np.array([[grounds.high_target_score]])
     for index, each in enumerate(grounds.familiar):
         entries[f"familiar{index}/limits"] = np.array([[each.least_seconds, *(view.limit for view in each.views)]])
         entries[f"familiar{index}/values"] = each.values
@@ -74,6 +77,6 @@ def read_grounds(folder: str) -> Grounds | None:
             least_seconds, *limits = entries[f"{length}/limits"].ravel().tolist()
             views = [View(entries[f"{length}/whitening{number}"], limit) for number, limit in enumerate(limits)]
             familiar.append(Familiar(least_seconds, entries[f"{length}/values"], views))
+        return Grounds(familiar, calibrations, entries["high_target_score"].item())
     except (KeyError, ValueError):
         raise InputError(f"{folder}/{FILE} is damaged; run the recipe again") from None
-    return Grounds(familiar, calibrations)

@@ -41,7 +41,7 @@ def _stamp(path: str) -> Stamp:
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
 
-def _library_stamps() -> list[Stamp]:
+def library_stamps() -> list[Stamp]:
     files = []
     for folder, subfolders, names in os.walk(Path(__file__).parents[1]):
         subfolders[:] = set(subfolders) - {"__pycache__"}
@@ -73,7 +73,7 @@ class Watched:
                 raise InputError(f"{path} has changed since the system was loaded; load it again")
 
     def memo(self, manifest: Manifest) -> "Memo":
-        state = repr([manifest, self._stamps, _library_stamps(), np.__version__, sys.version])
+        state = repr([manifest, self._stamps, library_stamps(), np.__version__, sys.version])
         return Memo(hashlib.sha256(state.encode(errors="replace")).hexdigest()[:32])
 
 

@@ -1,7 +1,6 @@
 """From scores to likelihood ratios, or to the reason why a trial can have none."""
 
-import functools
-from collections.abc import Callable
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +10,8 @@ from voxfuse.frontend.conditions import MEASURES
 from voxfuse.io.trials import Trials
 from voxfuse.scores.calibration import LEAST_SECONDS
 from voxfuse.scores.copies import SHARED, likeness
-from voxfuse.scores.familiarity import Familiar, for_length
-from voxfuse.scores.populations import LEAST_REFERENCES, impostors, pooled_spread
+from voxfuse.scores.familiarity import SECONDS, Familiar, for_length
+from voxfuse.scores.populations import LEAST_REFERENCES, fits, impostors, pooled_spread
 from voxfuse.system.band import TOO_NARROW
 from voxfuse.system.engine import Questioned
 from voxfuse.system.enrolment import Enrolment
@@ -26,8 +25,10 @@ _A_COPY = (
     "the questioned recording shares audio with the enrolment, or repeats its words very closely; "
     "compare recordings of different speech"
 )
+_MIXED = "the known recordings differ in their conditions; enrol those of each condition as a model of their own"
 _AT_THE_BOUND = "the ratio is at the bound that the development trials can support"
 _REMEDY = "give --reference, with about 25 recordings of other people in the same conditions"
+_MOSTLY = 0.75  # Of a model's speech must be in one condition.
 _MARKED = 2.5  # Deviations from the familiar, beyond which a measure is named as a cause.
 # A reference shows where other people's scores lie, but not one person's. In harder conditions those are lower, as
 # they are for shorter speech, so the speech counts at this share of its length.
@@ -52,85 +53,120 @@ def unfamiliarity(familiar: list[Familiar], descriptions: list[Vector]) -> str:
 class _Side(NamedTuple):
     """What is known about one side of a trial."""
 
-    obstacle: str = ""  # Why it can have no ratio, whatever the other side is.
-    group: int | None = None  # Of the references that are like it.
+    obstacle: str = ""  # Why it can have no ratio at all.
+    unfamiliar: str = ""  # Why it needs a reference, if it does.
+    group: int | None = None  # The references in its conditions.
+    scores: Vector | None = None  # Against every reference.
+    misfit: bool = False  # Those in its conditions have voices unlike its own.
 
 
-class _Normaliser:
-    """Scores one batch's models and tests against a reference, each only once."""
+class _Method(NamedTuple):
+    """How some trials are calibrated: on which groups of references, if on any."""
 
-    def __init__(self, reference: Reference, questioned: Questioned, of_model: Callable[[str], Vector]) -> None:
-        self._reference, self._of_model = reference, of_model
-        self._of_tests = functools.cache(lambda gender: reference.against_tests(questioned, gender))
-        self._test_rows = {key: row for row, key in enumerate(questioned.seconds)}
+    gender: str
+    known_group: int | None
+    questioned_group: int | None
 
-    def __call__(
-        self, scores: Vector, trials: Trials, gender: str, known: int | None, questioned: int | None
-    ) -> Vector:
-        """The model meets the references that are like the test, and the test those that are like the model."""
-        groups = self._reference.groups
-        as_models, as_tests = (
-            groups[next(g for g in pair if g is not None)] for pair in ((known, questioned), (questioned, known))
-        )
-        pooled = pooled_spread(self._reference.among_themselves(gender)[np.ix_(as_tests, as_models)])
-        rows, sides = np.arange(len(scores)), []
-        if questioned is not None:
-            of_models = np.array([self._of_model(name) for name in trials.models.strings()])
-            sides.append(impostors(of_models[:, as_tests], pooled).normalise(scores, rows))
-        if known is not None:
-            of_tests = self._of_tests(gender)[trials.tests.map(lambda key: self._test_rows.get(key, 0))]
-            sides.append(impostors(of_tests[:, as_models], pooled).normalise(scores, rows))
-        return np.mean(sides, axis=0)
+    @property
+    def normalised(self) -> Normalised:
+        if self.known_group is None:
+            return "none" if self.questioned_group is None else "model"
+        return "test" if self.questioned_group is None else "both"
 
 
 class Judge:
     """For the trials of one enrolment. Each is judged by itself, whatever else is in its batch."""
 
     def __init__(self, grounds: Grounds, enrolment: Enrolment, reference: Reference | None) -> None:
-        self._grounds, self._enrolment, self._reference = grounds, enrolment, reference
-        self._known = functools.cache(self._known_side)
-        self._against_references: dict[str, Vector] = {}
+        self._grounds, self._enrolment = grounds, enrolment
+        self._takes_references = "both" in grounds.calibrations
+        self._given = reference
+        self._reference = reference if reference and reference.groups and self._takes_references else None
+        self._known: dict[str, _Side] = {}
 
-    def _remedy(self) -> str:
-        if "both" not in self._grounds.calibrations:
+    def _remedy(self, misfit: bool) -> str:
+        if not self._takes_references:
             return "train the system with a development set in these conditions, or one large enough for --reference"
-        if self._reference is None:
+        if self._given is None:
             return _REMEDY
-        if len(self._reference.keys) < LEAST_REFERENCES:
-            return f"the reference has only {len(self._reference.keys)} usable recordings, too few; {_REMEDY}"
+        if misfit:
+            return f"the reference's voices are unlike the trial's, as the other gender's would be; {_REMEDY}"
+        if self._given.people < LEAST_REFERENCES:
+            return f"the reference is too small (different people with speech: {self._given.people}); {_REMEDY}"
         return f"the reference has fewer than {LEAST_REFERENCES} recordings like it; {_REMEDY}"
 
-    def _side(self, name: str, seconds: float, descriptions: list[Vector]) -> _Side:
-        descriptions = [description for description in descriptions if description.size]
+    def _side(self, name: str, seconds: float, descriptions: list[Vector], scores: Vector | None, gender: str) -> _Side:
+        descriptions = [each for each in descriptions if each.size]
         if seconds < LEAST_SECONDS or not descriptions:
             return _Side(
                 f"{name} lasts {seconds:.2f} s, and calibration starts at {LEAST_SECONDS:g} s; give more of it"
             )
-        if self._reference is not None and "both" in self._grounds.calibrations:
-            groups = {self._reference.group_like(description) for description in descriptions}
-            if None not in groups:
-                return _Side(group=self._reference.group_like(max(descriptions, key=lambda each: each[0])))
+        # A scrap of a recording is described too roughly, and adds little to a model.
+        longest = max(each[SECONDS] for each in descriptions)
+        descriptions = [each for each in descriptions if each[SECONDS] >= min(LEAST_SECONDS, longest / 2)]
         cause = unfamiliarity(self._grounds.familiar, descriptions)
-        return _Side(cause and f"{name} {cause}; {self._remedy()}")
+        side = _Side(unfamiliar=cause and f"{name} {cause}", scores=scores)
+        if self._reference is None or scores is None:
+            return side
+        shares: Counter[int | None] = Counter()
+        for description in descriptions:
+            shares[self._reference.group_like(description)] += description[SECONDS]
+        [(group, share)] = shares.most_common(1)
+        if share < _MOSTLY * shares.total():
+            return _Side(_MIXED) if cause else side
+        if group is None:
+            return side
+        rows = self._reference.groups[group]
+        if fits(scores[None, rows], self._reference.among_themselves(gender)[np.ix_(rows, rows)]):
+            return side._replace(group=group)
+        return side._replace(misfit=True)
 
-    def _known_side(self, model: str) -> _Side:
-        if CONDITIONS not in self._enrolment.tables:
-            return _Side("the model was stored without a description of its recordings; enrol it again")
-        descriptions = [self._enrolment.tables[CONDITIONS][key] for key in self._enrolment.speakers[model].recordings]
-        return self._side(_KNOWN, self._enrolment.seconds[model], descriptions)
+    def _add_known_sides(self, models: list[str]) -> None:
+        enrolment = self._enrolment
+        scores = self._reference.against_models(enrolment, models) if self._reference else [None] * len(models)
+        for model, own in zip(models, scores, strict=True):
+            speaker = enrolment.speakers[model]
+            descriptions = [enrolment.tables[CONDITIONS][key] for key in speaker.recordings]
+            self._known[model] = self._side(_KNOWN, enrolment.seconds[model], descriptions, own, speaker.gender)
 
-    def _questioned_side(self, questioned: Questioned, test: str) -> _Side:
-        if not questioned.seconds[test]:
-            return _Side(NO_SPEECH)
-        if test in questioned.narrow:
-            return _Side(f"the recording {TOO_NARROW}")
-        return self._side(_QUESTIONED, questioned.seconds[test], [questioned.values[CONDITIONS][test]])
+    def _questioned_sides(self, questioned: Questioned, gender: str) -> dict[str, _Side]:
+        """Against models of this gender."""
+        tests, sides = list(questioned.seconds), {}
+        scores = self._reference.against_tests(questioned, gender) if self._reference else [None] * len(tests)
+        for test, own in zip(tests, scores, strict=True):
+            if test in questioned.narrow:
+                sides[test] = _Side(f"the recording {TOO_NARROW}")
+            else:
+                descriptions = [questioned.values[CONDITIONS][test]]
+                sides[test] = self._side(_QUESTIONED, questioned.seconds[test], descriptions, own, gender)
+        return sides
 
-    def _normaliser(self, questioned: Questioned, models: set[str]) -> _Normaliser:
+    def _method(self, known: _Side, questioned: _Side, gender: str) -> _Method | str:
+        """Or else the note that says why there is none."""
+        sides = known, questioned
+        if obstacles := [side.obstacle for side in sides if side.obstacle]:
+            return "; ".join(obstacles)
+        misfit = known.misfit or questioned.misfit
+        if causes := [side.unfamiliar for side in sides if side.unfamiliar and (misfit or side.group is None)]:
+            return "; ".join([*causes, self._remedy(misfit)])
+        return _Method(gender, None, None) if misfit else _Method(gender, known.group, questioned.group)
+
+    def _normalise(self, method: _Method, scores: Vector, known: list[_Side], questioned: list[_Side]) -> Vector:
+        """The model meets the references that are like the test, and the test those that are like the model."""
         assert self._reference
-        if new := sorted(models - self._against_references.keys()):
-            self._against_references.update(zip(new, self._reference.against_models(self._enrolment, new), strict=True))
-        return _Normaliser(self._reference, questioned, self._against_references.__getitem__)
+        groups = [self._reference.groups[group] for group in method[1:] if group is not None]
+        as_models, as_tests = groups[0], groups[-1]  # A side with no group of its own borrows the other's spread.
+        pooled = pooled_spread(self._reference.among_themselves(method.gender)[np.ix_(as_tests, as_models)])
+        normalised = []
+        if method.questioned_group is not None:
+            normalised.append(
+                impostors(np.array([side.scores for side in known])[:, as_tests], pooled).normalise(scores)
+            )
+        if method.known_group is not None:
+            normalised.append(
+                impostors(np.array([side.scores for side in questioned])[:, as_models], pooled).normalise(scores)
+            )
+        return np.mean(normalised, axis=0)
 
     def _is_copy(self, model: str, audio_print: Matrix) -> bool:
         prints = (self._enrolment.tables[PRINTS][key] for key in self._enrolment.speakers[model].recordings)
@@ -138,48 +174,33 @@ class Judge:
 
     def __call__(self, questioned: Questioned, trials: Trials, scores: Vector) -> tuple[Vector, Vector]:
         """Each trial's log ratio, or NaN if it has none; and its note."""
-        ratios, notes = np.full(len(trials), np.nan), np.full(len(trials), "", object)
         models, tests = trials.models.strings(), trials.tests.strings()
-        sides = {test: self._questioned_side(questioned, test) for test in set(tests)}
-        alike: dict[tuple[str, int | None, int | None], list[int]] = {}
-        for row, (model, test) in enumerate(zip(models, tests, strict=True)):
-            known, other = self._known(model), sides[test]
-            if scores[row] == -np.inf:
-                notes[row] = NO_SPEECH
-            elif known.obstacle or other.obstacle:
-                notes[row] = _both_notes(known.obstacle, other.obstacle)
-            else:
-                alike.setdefault((self._enrolment.speakers[model].gender, known.group, other.group), []).append(row)
+        genders = [self._enrolment.speakers[model].gender for model in models]
+        if new := sorted(set(models) - self._known.keys()):
+            self._add_known_sides(new)
+        by_gender = {gender: self._questioned_sides(questioned, gender) for gender in set(genders)}
+        known_sides = [self._known[model] for model in models]
+        questioned_sides = [by_gender[gender][test] for gender, test in zip(genders, tests, strict=True)]
+        rows_by_method: dict[_Method | str, list[int]] = {}
+        for row, sides in enumerate(zip(known_sides, questioned_sides, genders, strict=True)):
+            rows_by_method.setdefault(self._method(*sides) if scores[row] > -np.inf else NO_SPEECH, []).append(row)
 
-        normalise = None
-        for (gender, known_group, group), rows in alike.items():
-            values, which = scores[rows], _normalised(known_group, group)
-            if which != "none":
-                normalise = normalise or self._normaliser(
-                    questioned, {models[row] for each in alike.values() for row in each}
-                )
-                values = normalise(values, trials.where(np.array(rows)), gender, known_group, group)
+        ratios, notes = np.full(len(trials), np.nan), np.full(len(trials), "", object)
+        for method, rows in rows_by_method.items():
+            if isinstance(method, str):
+                notes[rows] = method
+                continue
             seconds = np.array([(self._enrolment.seconds[models[row]], questioned.seconds[tests[row]]) for row in rows])
-            calibration = self._grounds.calibrations[which]
-            ratios[rows] = calibration(values, seconds if which == "none" else seconds * _WORTH_ELSEWHERE)
-            note = "" if which == "none" else "calibrated on the reference"
-            notes[rows] = note
-            notes[np.array(rows)[np.isin(ratios[rows], calibration.bounds)]] = _both_notes(note, _AT_THE_BOUND)
+            calibration, values, remarks = self._grounds.calibrations[method.normalised], scores[rows], []
+            if method.normalised != "none":
+                values = self._normalise(
+                    method, values, [known_sides[row] for row in rows], [questioned_sides[row] for row in rows]
+                )
+                seconds, remarks = seconds * _WORTH_ELSEWHERE, ["calibrated on the reference"]
+            ratios[rows], notes[rows] = calibration(values, seconds), "; ".join(remarks)
+            notes[np.array(rows)[np.isin(ratios[rows], calibration.bounds)]] = "; ".join([*remarks, _AT_THE_BOUND])
 
         for row in np.flatnonzero(ratios > _COPIES_SCORE_ABOVE).tolist():
             if self._is_copy(models[row], questioned.values[PRINTS][tests[row]]):
                 ratios[row], notes[row] = np.nan, _A_COPY
         return ratios, notes
-
-
-def _normalised(known_group: int | None, questioned_group: int | None) -> Normalised:
-    if known_group is None:
-        return "none" if questioned_group is None else "model"
-    return "test" if questioned_group is None else "both"
-
-
-@functools.lru_cache(maxsize=1024)
-def _both_notes(first: str, second: str) -> str:
-    """One text for all the trials that share it, and the same remedy only once."""
-    later = second.split("; ")
-    return "; ".join(part for part in [*(part for part in first.split("; ") if part not in later), *later] if part)

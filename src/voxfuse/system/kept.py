@@ -17,13 +17,15 @@ from voxfuse.io.writer import TableWriter, write_table
 from voxfuse.stages.durations import read_seconds
 from voxfuse.system.batch import Batch, Scores
 from voxfuse.system.enrolment import Enrolment
+from voxfuse.system.manifest import check_name
 from voxfuse.system.program import Phase
 from voxfuse.system.references import Reference
 from voxfuse.system.trained import System
 from voxfuse.system.verdicts import Results
 
 _SECONDS, _NOTES = "seconds", "notes"
-RATIOS = "ratios.txt"  # A withheld ratio is 1 there.
+_RATIOS = "ratios.txt"  # Of logarithms, with 0 for a ratio that is withheld.
+_WRITTEN = "work/written"
 
 
 class KeptResults:
@@ -33,10 +35,14 @@ class KeptResults:
         recordings, trials = program.steps_of(Phase.QUESTIONED_RECORDING), program.steps_of(Phase.TRIAL)
         self._features = [step.output for step in recordings if features and step.output.startswith("feats/")]
         self._raw_scores = [step.output for step in trials if re.fullmatch(r"raw/[^/]+\.txt", step.output)]
-        self._names = [*self._features, *self._raw_scores, _SECONDS, _NOTES, RATIOS, program.final]
-        for name in self._names:  # After a failure, an earlier run's would pass for this one's.
+        self._names = [*self._features, *self._raw_scores, _SECONDS, _NOTES, _RATIOS, program.final]
+        listing = self._path(_WRITTEN)
+        earlier = [name for _, name in numbered_lines(listing)] if os.path.exists(listing) else []
+        for name in *earlier, *self._names:  # An earlier run's files would pass for this one's.
+            check_name(name)
             Path(self._path(name)).parent.mkdir(parents=True, exist_ok=True)
             Path(self._path(name)).unlink(missing_ok=True)
+        write_lines(listing, self._names)
 
     def _path(self, name: str) -> str:
         return os.path.join(self._folder, name)
@@ -64,7 +70,7 @@ class KeptResults:
         write_map(self._path(_SECONDS), {key: f"{value:.2f}" for key, value in results.test_seconds.items()})
         columns = trials.models.strings(), trials.tests.strings(), results.log_ratios.tolist(), results.notes
         write_lines(self._path(_NOTES), (" ".join(map(str, row)) for row in zip(*columns, strict=True)))
-        raw[RATIOS] = np.nan_to_num(results.log_ratios)
+        raw[_RATIOS] = np.nan_to_num(results.log_ratios)
         for name, scores in {**raw, self._system.program.final: results.scores}.items():
             write_scores(self._path(name), trials, scores)
         return results

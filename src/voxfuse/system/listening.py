@@ -14,7 +14,8 @@ CONDITIONS, PRINTS = "heard/conditions", "heard/prints"
 class Listener:
     """It hears what the step that finds speech heard, and takes that step's decisions."""
 
-    def __init__(self, steps: list[Step]) -> None:
+    def __init__(self, steps: list[Step], wide_band: bool) -> None:
+        self._wide_band = wide_band
         finders = [step for step in steps if step.output.endswith("/speech.scp") and len(step.arguments) > 1]
         self.needs = [Word.of(word).name for step in finders[:1] for word in step.arguments[-2:]]
 
@@ -25,6 +26,6 @@ class Listener:
             speech = (
                 batch.table(self.needs[1])[key] if self.needs else np.ones(len(samples) * 1000 // (rate * DECISION_MS))
             )
-            heard = energies_of(samples, rate, speech)
+            heard = energies_of(samples, rate, speech, self._wide_band)
             conditions[key], prints[key] = describe(*heard), audio_print(*heard)
         return {CONDITIONS: conditions, PRINTS: prints}

@@ -12,24 +12,25 @@ from pathlib import Path
 
 import numpy as np
 
-from voxfuse import __version__
 from voxfuse.arrays import Matrix, Vector
 from voxfuse.errors import InputError
 from voxfuse.io.recordings import Recording
 from voxfuse.io.tables import InMemory
 from voxfuse.io.validation import read_data_dir
 from voxfuse.scores.calibration import LEAST_SECONDS
-from voxfuse.scores.familiarity import Familiar, Group, for_length
-from voxfuse.scores.populations import LEAST_REFERENCES
+from voxfuse.scores.familiarity import SECONDS, Group, for_length
+from voxfuse.scores.populations import LEAST_REFERENCES, distinct_people
 from voxfuse.system.audio import Sound, as_sounds, in_batches, read_sound, recordings_of, side_of
 from voxfuse.system.batch import Audio, Seconds, Speaker
 from voxfuse.system.engine import Engine, Questioned
 from voxfuse.system.enrolment import Enrolment, joined, read_enrolment, write_enrolment
-from voxfuse.system.integrity import cache_folder
+from voxfuse.system.grounds import Grounds
+from voxfuse.system.integrity import cache_folder, library_stamps
 from voxfuse.system.listening import CONDITIONS, PRINTS
 from voxfuse.system.manifest import TEST_SECONDS
 
 MOST_RECORDINGS = 1000
+_MOST_USED = 150  # Each meets every other, and more add little.
 _AUDIO_SUFFIXES = (
     ".wav", ".flac", ".sph", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".mp4", ".aac", ".amr", ".3gp", ".webm", ".aif",
     ".aiff", ".au", ".caf", ".w64", ".gsm", ".vox",
@@ -111,13 +112,13 @@ def _computed(engine: Engine, recordings: Iterator[Recording]) -> Iterator[Enrol
 
 def _kept(engine: Engine, given: Sound | Sequence[Sound], channel: int | str) -> Enrolment | None:
     """From the user's cache, if this system has met the same audio before. None if no recording is usable."""
-    keys = sorted(recording.key for recording in _recordings(given, channel))
-    name = hashlib.sha256(repr([__version__, engine.manifest, keys]).encode(errors="replace")).hexdigest()[:32]
+    keys = sorted(recording.key for recording in _recordings(given, channel))[:_MOST_USED]
+    name = hashlib.sha256(repr([library_stamps(), engine.manifest, keys]).encode(errors="replace")).hexdigest()[:32]
     folder = cache_folder() / "references" / name
     with contextlib.suppress(InputError, OSError):
         if (stored := read_enrolment(str(folder), engine.basis, [])) is not None:
             return joined([stored])
-    if not (parts := list(_computed(engine, _recordings(given, channel)))):
+    if not (parts := list(_computed(engine, (each for each in _recordings(given, channel) if each.key in keys)))):
         return None
     with contextlib.suppress(InputError, OSError):  # With no cache to write to, it is computed each time.
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -132,16 +133,15 @@ def _kept(engine: Engine, given: Sound | Sequence[Sound], channel: int | str) ->
 class Reference:
     """`System.read_reference` makes one. Its recordings fall into groups, one for each condition among them."""
 
-    def __init__(
-        self, engine: Engine, familiar: list[Familiar], given: Sound | Sequence[Sound], channel: int | str
-    ) -> None:
-        self.engine, self._familiar = engine, familiar
+    def __init__(self, engine: Engine, grounds: Grounds, given: Sound | Sequence[Sound], channel: int | str) -> None:
+        self.engine, self._familiar = engine, grounds.familiar
         self._stored = _kept(engine, given, channel)
         self.keys: list[str] = []
+        self.people = 0
         self.groups: list[Vector] = []
         self._among_themselves: dict[str, Matrix] = {}
         self._at_length = functools.cache(self._groups_at_length)
-        if self._stored and familiar:
+        if self._stored and grounds.familiar:
             stored = self._stored.tables
             tables = {name.removeprefix(_AS_TESTS): stored[name] for name in stored if name.startswith(_AS_TESTS)}
             self.keys = sorted(stored[_DESCRIPTIONS])
@@ -149,8 +149,13 @@ class Reference:
             self._tests = Questioned({**tables, TEST_SECONDS: seconds}, [])
             self._descriptions = np.array([stored[_DESCRIPTIONS][key] for key in self.keys], float)
             whole = self._descriptions[:, 0]
-            conditions = for_length(familiar, np.median(whole, axis=0)).conditions(whole)
-            self.groups = [rows for rows in conditions if len(rows) >= LEAST_REFERENCES]
+            among = self.among_themselves((engine.manifest.genders or [""])[0])
+            for rows in for_length(grounds.familiar, np.median(whole, axis=0)).conditions(whole):
+                if len(rows) >= LEAST_REFERENCES:
+                    rows = rows[distinct_people(among[np.ix_(rows, rows)], grounds.high_target_score)]
+                if len(rows) >= LEAST_REFERENCES:
+                    self.groups.append(rows)
+                self.people += len(rows)
 
     def _groups_at_length(self, length: int) -> list[tuple[Group, bool]]:
         """Each group, and whether most of it is familiar."""
@@ -166,8 +171,8 @@ class Reference:
         """The group whose conditions a recording shares, if there is one."""
         if not self.groups:
             return None
-        lengths = np.median(self._descriptions[:, :, 0], axis=0)
-        groups = self._at_length(int(np.abs(np.log(lengths / description[0])).argmin()))
+        lengths = np.median(self._descriptions[:, :, SECONDS], axis=0)
+        groups = self._at_length(int(np.abs(np.log(lengths / description[SECONDS])).argmin()))
         # A varied group covers much, but a plainly familiar recording is not of an unfamiliar condition.
         is_plain = for_length(self._familiar, description).strangeness(description) <= _PLAINLY_FAMILIAR
         densities = {

@@ -17,6 +17,7 @@ from voxfuse.system.engine import Engine
 from voxfuse.system.enrolment import Enrolment, Model, read_enrolment
 from voxfuse.system.grounds import Grounds, read_grounds
 from voxfuse.system.judging import NO_SPEECH, Judge
+from voxfuse.system.listening import CONDITIONS
 from voxfuse.system.references import Reference
 from voxfuse.system.verdicts import Results, Verdict, verdicts
 
@@ -97,15 +98,17 @@ class System(Engine):
 
     def read_reference(self, recordings: Sound | Sequence[Sound], *, channel: int | str = -1) -> Reference:
         """Other people in a case's conditions: a data directory, a folder of audio, or a list of recordings."""
-        return Reference(self, self.grounds.familiar if self.grounds else [], recordings, channel)
+        return Reference(self, self.grounds or Grounds([], {}), recordings, channel)
 
-    def _why_no_ratios(self) -> str:
+    def _why_no_ratios(self, enrolment: Enrolment) -> str:
         if not self.manifest.calibrated:
             return "the system had no development set, so its score is not a likelihood ratio"
         if self.grounds is None:
             return "the system does not know the conditions of its development set; rerun its recipe with this release"
         if not self.grounds.calibrations:
             return "the system's development set was too small to support a ratio; rerun its recipe with a larger one"
+        if CONDITIONS not in enrolment.tables:
+            return "the model was stored without a description of its recordings; enrol it again"
         return ""
 
     def score(
@@ -123,7 +126,7 @@ class System(Engine):
         results = Results(
             trials, np.empty(len(trials)), np.full(len(trials), np.nan), np.empty(len(trials), object), {}
         )
-        results.notes[:] = obstacle = self._why_no_ratios()
+        results.notes[:] = obstacle = self._why_no_ratios(enrolment)
         judge = Judge(self.grounds, enrolment, reference) if self.grounds and not obstacle else None
         rows_of = trials.tests.rows_by_name()
         for audio in in_batches(recordings):
