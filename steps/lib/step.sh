@@ -35,6 +35,7 @@ make_lists() {
 
 exit_if_dry_run() {
   $dry_run || return 0
+  [[ -x $(type -P "$1") || $1 == */* && -x $recipe_dir/$1 ]] || die "the program $1 is missing, or not executable"
   local output=${!#}
   [[ $output != scp:* ]] || output=ark,${output%.scp}.ark,${output#scp:}
   show "${@:1:$#-1}" "$output"

@@ -36,6 +36,40 @@ def test_a_step_is_redone_only_when_something_changes():
     assert Path("exp/output").read_text() == "two\ny\n"
 
 
+@pytest.mark.parametrize("script", ["local/tool.py", "local/tool"])
+def test_a_step_is_redone_when_a_module_that_its_script_imports_changes(script):
+    def output():
+        run(STEPS / "once.sh", script, "exp/output", env={"PYTHONDONTWRITEBYTECODE": "1"})
+        return Path("exp/output").read_text(), read_record("exp/output")["run"]
+
+    write(script, "#!/usr/bin/env python3", "import sys, direct", "open(sys.argv[1], 'w').write(direct.TEXT)")
+    Path(script).chmod(0o755)
+    write("local/direct.py", "from package.inner import WORD", "TEXT = WORD")
+    write("local/package/inner.py", "WORD = 'one'")
+    first = output()
+    write("local/unrelated.py")
+    assert output() == first
+    write("local/package/inner.py", "WORD = 'two'")
+    assert output()[0] == "two"
+    write("local/direct.py", "TEXT = 'three'")
+    assert output()[0] == "three"
+
+
+def test_a_dry_run_refuses_a_program_that_could_not_run():
+    dry_run, recipe = (STEPS / "once.sh", "--dry-run", "true"), {"VOXFUSE_RECIPE": os.path.abspath("mine")}
+    write("mine/path.sh"), write("mine/local/tool.sh", "#!/bin/bash")
+    for program in "no-such-tool", "local/absent.sh", "local/tool.sh", "mine/local/tool.sh":
+        fails(*dry_run, program, "output", saying=f"{program} is missing, or not executable", env=recipe)
+    Path("mine/local/tool.sh").chmod(0o755)
+    for program in "fuse", "local/tool.sh", "mine/local/tool.sh":
+        assert run(*dry_run, program, "output", env=recipe).stdout == f"{program} output\n"
+
+
+def test_a_failure_shows_the_error_however_much_follows_it():
+    script = write("tool.sh", "echo 'ERROR (tool) the cause'; seq 100; exit 1")
+    fails(STEPS / "once.sh", "bash", script, "output", saying=["\n  ERROR (tool) the cause\n", "\n  100"])
+
+
 @pytest.mark.parametrize("when", ["before the first run", "after a run", "after a failure"])
 def test_a_replacement_is_kept_and_stops_the_run_once_it_is_stale(when):
     command = STEPS / "once.sh", "bash", write("tool.sh", TOOL), "x", write("input", "one"), "exp/output"

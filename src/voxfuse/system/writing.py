@@ -1,11 +1,9 @@
 """Writing a finished experiment's manifest, from the records that its steps left."""
 
-import ast
 import math
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,28 +28,16 @@ from voxfuse.system.manifest import COPIED, FILE, Manifest, as_versioned, read_m
 from voxfuse.system.settings import training_settings
 from voxfuse.system.tracing import Trace, commands_of
 from voxfuse.workflow.published import publish
+from voxfuse.workflow.scripts import sibling_modules
 
 _NETWORK = COPIED + os.path.basename(SHIPPED)
 
 
-def _sibling_modules(script: Path) -> Iterator[Path]:
-    """The modules beside a Python script that it imports."""
-    try:
-        nodes = list(ast.walk(ast.parse(script.read_bytes()))) if script.suffix == ".py" else []
-    except SyntaxError:
-        return
-    modules = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-    modules += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module]
-    yield from (path for module in modules if (path := script.with_name(f"{module}.py")).is_file())
-
-
 def _with_sibling_modules(paths: dict[str, str]) -> dict[str, str]:
-    paths, unread = dict(paths), [name for name in paths if name.startswith(COPIED)]
-    for name in unread:
-        for module in _sibling_modules(Path(paths[name])):
-            if (sibling := f"{os.path.dirname(name)}/{module.name}") not in paths:
-                paths[sibling] = str(module)
-                unread.append(sibling)
+    paths = dict(paths)
+    for script in [name for name in paths if name.startswith(COPIED)]:
+        for name, module in sibling_modules(paths[script]).items():
+            paths.setdefault(f"{os.path.dirname(script)}/{name}", module)
     return paths
 
 

@@ -6,7 +6,7 @@ import re
 import shlex
 import sys
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple
 
@@ -96,13 +96,24 @@ class ProgressBar:
             self._bar.close()
 
 
+def _excerpt(log: Iterable[str]) -> list[str]:
+    """A log's last lines, after its first ERROR line if they leave that out."""
+    error, last = "", deque[str](maxlen=_SHOWN_LINES)
+    for line in log:
+        if not error and line.startswith("ERROR"):
+            error = line
+        if not line.startswith("# "):
+            last.append(line)
+    return [error, "...", *last] if error and error not in last else list(last)
+
+
 def raise_failures(tasks: dict[int, Task], reasons: dict[int, str]) -> None:
-    """Fail with the end of the first failed task's log, if any task failed."""
+    """Fail with an excerpt of the first failed task's log, if any task failed."""
     if not reasons:
         return
     job, ending = min(reasons), ""
     with contextlib.suppress(OSError), open(tasks[job].log, errors="replace") as log:
-        ending = "".join(f"\n  {line.rstrip()}" for line in deque(log, _SHOWN_LINES) if not line.startswith("# "))
+        ending = "".join(f"\n  {line.rstrip()}" for line in _excerpt(log))
     raise InputError(
         f"{len(reasons)} of {len(tasks)} tasks failed; task {job} {reasons[job]}. Its log is {tasks[job].log}{ending}"
     )

@@ -17,6 +17,7 @@ from voxfuse.io.messages import log
 from voxfuse.io.origin import SUFFIX
 from voxfuse.io.text import write_lines
 from voxfuse.workflow.digests import ABSENT, Digests, hash_text
+from voxfuse.workflow.scripts import sibling_modules
 
 FORCE = "VOXFUSE_FORCE"  # A token for one recipe run. A step that has not yet run under it is redone.
 OWN_FILES = "VOXFUSE_OWN_FILES"  # A file in which a recipe lists the user's own outputs.
@@ -77,7 +78,7 @@ class Step:
         self._digests = Digests(os.environ.get(DIGEST_CACHE) or os.path.join(folder, "work", "digests"))
 
     def _signature(self, words: list[str]) -> str:
-        """The words of a command, with each file replaced by its content."""
+        """The words of a command, with each file replaced by its content, and that of the modules it imports."""
         parts = [__version__]
         for word in words:
             path = named_path(word)
@@ -85,6 +86,7 @@ class Step:
                 named = os.path.isfile(path) or (os.path.isdir(path) and os.sep in path)
                 parts.append(word.removesuffix(path) if os.path.isabs(path) else word)
                 parts.append(self._digests(path).content if named else ABSENT)
+                parts += [self._digests(module).content for module in sibling_modules(path).values()]
         return hash_text(*parts)
 
     def _record(self) -> Record | None:
