@@ -9,36 +9,51 @@ impostors=enrolment  # The run's own impostors: enrolment or background
 
 exp=$1 split=$2 enroll=$2_enroll test=$2_test data=$1/data by_gender=$1/by_gender plp=$1/feats/plp
 
+# score_genders <model-dir> <models-dir> <models' name> <scores.txt> [option of steps/score.sh]...
+score_genders() {
+  local model=$1 models=$2 name=$3 output=$4 dir
+  for dir in "$by_gender/$test"/*; do
+    "$steps/score.sh" "${@:5}" --ubm "$model/${dir##*/}/ubm.mdl" "$data/$enroll" "$dir" "$models/${dir##*/}/$name.ark" \
+      "$plp/$test/feats.scp" "${output%/*}/${dir##*/}/${output##*/}"
+  done
+  "$steps/adapted/join_genders.sh" "$by_gender/$test" "$output"
+}
+
 # sweep <label> <size> <impostor-set> <GMMs' τs> <A-GMMs' τs> <MMI-MAP's prior weights>
 sweep() {
-  local label=$1 size=$2 impostor_set=$3 gmm_taus=$4 agmm_taus=$5 prior_weights=$6 tau weight
+  local label=$1 size=$2 impostor_set=$3 gmm_taus=$4 agmm_taus=$5 prior_weights=$6 tau weight dir
   local model=$exp/sweeps/model-$label/$split models=$exp/models/$enroll-$label scores=$exp/sweeps/scores/$split/$label
   if [ "$label" = "$num_gauss" ]; then model=$exp/model/$split; fi
   local enrolment=("$model" "$by_gender/$enroll" "$plp/$enroll/feats.scp" "$models")
-  local trials=("$model" "$data/$enroll" "$by_gender/$test" "$models") tests=$plp/$test/feats.scp
   say "$split: $label components"
-  "$steps/adapted/train.sh" --num-gauss "$size" "$data/$enroll" "$data/$impostor_set" "$by_gender" "$plp" "$model"
+  for dir in "$by_gender/$enroll"/*; do
+    "$steps/train_ubm.sh" --num-gauss "$size" "$dir" "$plp/$enroll/feats.scp" "$model/${dir##*/}/ubm.mdl"
+    "$steps/per_recording.sh" "$by_gender/$impostor_set/${dir##*/}" copy-table "scp:$plp/$impostor_set/feats.scp" \
+      "ark:$model/${dir##*/}/impostors.ark"
+    "$steps/once.sh" --here true cp "$data/$impostor_set/utt2person" "$model/${dir##*/}/impostor_utt2spk"
+  done
   for tau in $gmm_taus; do
     "$steps/adapted/enroll.sh" --config "$conf/map_gmm.conf" --option "--relevance=$tau" "${enrolment[@]}" "map-$tau"
-    "$steps/adapted/score.sh" "${trials[@]}" "map-$tau" "$tests" "$scores/gmm-$tau.txt"
+    score_genders "$model" "$models" "map-$tau" "$scores/gmm-$tau.txt"
   done
   for tau in $agmm_taus; do
     "$steps/adapted/enroll.sh" --config "$conf/map_base.conf" --option "--relevance=$tau" "${enrolment[@]}" "base-$tau"
     "$steps/adapted/enroll.sh" --method agmm --config "$conf/agmm.conf" --start "base-$tau" "${enrolment[@]}" "agmm$tau"
-    "$steps/adapted/score.sh" --method agmm "${trials[@]}" "agmm$tau" "$tests" "$scores/agmm-$tau.txt"
+    score_genders "$model" "$models" "agmm$tau" "$scores/agmm-$tau.txt" --method agmm
   done
   for weight in $prior_weights; do
     "$steps/adapted/enroll.sh" --method mmi --config "$conf/mmi.conf" --option "--prior-weight=$weight" \
       --start base-25 "${enrolment[@]}" "mmi$weight"
-    "$steps/adapted/score.sh" --composite-scale 0.001 "${trials[@]}" "mmi$weight" "$tests" "$scores/mmi-$weight.txt"
+    score_genders "$model" "$models" "mmi$weight" "$scores/mmi-$weight.txt" --composite-scale 0.001
   done
 }
 
+if [ "$impostors" = enrolment ]; then others=$enroll; else others=background; fi
 for size in $sizes; do
   gmm_taus="10 25" agmm_taus=25 prior_weights= # With τ = 10, the best GMM is sought at every size.
   [ "$size" != "${sizes%% *}" ] || prior_weights="50 100 200 500 inf"
   [ "$size" != "${sizes##* }" ] || gmm_taus="0 10 25 50" agmm_taus="0 10 25 50"
-  sweep "$size" "$size" "${impostors/enrolment/$enroll}" "$gmm_taus" "$agmm_taus" "$prior_weights"
+  sweep "$size" "$size" "$others" "$gmm_taus" "$agmm_taus" "$prior_weights"
 done
 background_size=0
 if [ -d "$data/background" ]; then

@@ -6,8 +6,8 @@
 tool=compute-mfcc  # What makes the cepstra
 config=  # Its options, NAME.conf, with NAME_vad.conf and NAME_process.conf beside it; by default mfcc.conf
 extra_config=  # More options for it, which win
-detector=detect-speech  # Or a script of your own with the same arguments
-processor=process-feats  # Or a script of your own with the same arguments
+detector=detect-speech  # What chooses the frames to keep; a script of your own gets the same arguments
+processor=process-feats  # What turns the kept cepstra into features; a script of your own gets the same arguments
 . "$(dirname "$0")/lib/step.sh"
 
 data=$1 speech=$2 out=$3 config=${config:-$conf/mfcc.conf}

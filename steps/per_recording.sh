@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Run a tool that makes one entry from each recording, split into jobs of equal duration.
 # The command is written as for one process; its last two arguments are the input scp and the output table.
+# An output of scp:X.scp writes archives too, in work/ beside X.scp, which points into them; ark:X.ark is one file.
 #
 # Usage: steps/per_recording.sh [options] <data-dir> <tool>... <scp:input.scp> <output-table>
 #  e.g.: steps/per_recording.sh data/train compute-mfcc scp:data/train/wav.scp scp:mfcc/raw.scp

@@ -14,7 +14,7 @@ composite_scale=  # Score against the composite of the enrolled models, at this 
 . "$(dirname "$0")/lib/step.sh"
 
 enroll=$1 test=$2 models=$3 tests=$4 output=$5 genders=
-scoring=(score ${config:+"--config=$config"} "--method=$method" ${ubm:+"--ubm=$ubm"} ${plda:+"--plda=$plda"})
+scoring=(${config:+"--config=$config"} "--method=$method" ${ubm:+"--ubm=$ubm"} ${plda:+"--plda=$plda"})
 if [ -n "$composite_scale" ]; then
   scoring+=("--composite-scale=$composite_scale" "--cohort=ark:$models" "--model2spk=$(if_there "$enroll/model2spk")")
 elif [ -n "$cohort" ] && [ -f "$cohort_data/spk2gender" ]; then
@@ -22,21 +22,24 @@ elif [ -n "$cohort" ] && [ -f "$cohort_data/spk2gender" ]; then
   genders=$enroll/spk2gender
   scoring+=("--spk2gender=$genders" "--cohort-spk2gender=$cohort_data/spk2gender")
 fi
-norming=(tnorm ${norm_config:+"--config=$norm_config"} ${genders:+"--spk2gender=$genders"}
+norming=(${norm_config:+"--config=$norm_config"} ${genders:+"--spk2gender=$genders"}
   ${impostor_scores:+--method=s "--impostor-scores=ark:$impostor_scores"})
 
-whole=("${scoring[@]}" "ark:$models" "scp:$tests" "$test/trials" "$output")
-[ -z "$cohort" ] || whole=("${scoring[@]}" "--cohort=ark:$cohort" "--cohort-scores=ark:$output.cohort.ark" "ark:$models"
-  "scp:$tests" "$test/trials" "$output.raw" '&&' "${norming[@]}" "$output.raw" "ark:$output.cohort.ark" "$output")
+if [ -z "$cohort" ]; then
+  whole=(score "${scoring[@]}" "ark:$models" "scp:$tests" "$test/trials" "$output")
+else
+  whole=(score "${scoring[@]}" "--cohort=ark:$cohort" "--cohort-scores=ark:$output.cohort.ark"
+    "ark:$models" "scp:$tests" "$test/trials" "$output.raw"
+    '&&' tnorm "${norming[@]}" "$output.raw" "ark:$output.cohort.ark" "$output")
+fi
 exit_if_dry_run "${whole[@]}"
 work=$(begin_step "--data=$test" --by=test "--table=$tests" "$output" "${whole[@]}")
 [ -n "$work" ] || exit 0
-inputs=("ark:$models" "scp:$work/JOB/in.scp" "$work/JOB/trials")
 if [ -z "$cohort" ]; then
-  submit "$work" "${scoring[@]}" "${inputs[@]}" "$work/JOB/out.txt"
+  submit "$work" score "${scoring[@]}" "ark:$models" "scp:$work/JOB/in.scp" "$work/JOB/trials" "$work/JOB/out.txt"
 else
-  submit "$work" "${scoring[@]}" "--cohort=ark:$cohort" "--cohort-scores=ark:$work/JOB/cohort.ark" \
-    "${inputs[@]}" "$work/JOB/raw.txt"
-  submit --label=norm "$work" "${norming[@]}" "$work/JOB/raw.txt" "ark:$work/JOB/cohort.ark" "$work/JOB/out.txt"
+  submit "$work" score "${scoring[@]}" "--cohort=ark:$cohort" "--cohort-scores=ark:$work/JOB/cohort.ark" \
+    "ark:$models" "scp:$work/JOB/in.scp" "$work/JOB/trials" "$work/JOB/raw.txt"
+  submit --label=norm "$work" tnorm "${norming[@]}" "$work/JOB/raw.txt" "ark:$work/JOB/cohort.ark" "$work/JOB/out.txt"
 fi
 end_step "$work"

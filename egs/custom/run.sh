@@ -8,8 +8,9 @@ sample_frequency=  # Sample rate to work at; by default 16000 if the audio is wi
 start_recipe
 parts="envelope detail low pitch poles" augmented=$exp/augmented rate=$model/rate.conf
 
+# Stages before --stage are visited too and skip what is current, so the variables that they set hold later.
 if stage 0 "Data, and copies of the background at other speeds and through other channels"; then
-  prepare_data nist03
+  prepare_data nist03 # Only --librispeech and --corpus use the name: they get that evaluation's conditions.
   make_lists "$steps/once.sh" --here true "$utils/choose_rate.py" "--sample-frequency=${sample_frequency:-0}" \
     "$data/lowest_rate" "$model/band" "$rate"
   say "Working at $(cut -d = -f 2 "$rate") Hz"
@@ -20,12 +21,12 @@ if stage 1 "Five unlike front ends"; then
   for set in augmented $(trial_sets); do
     if [ "$set" = augmented ]; then dir=$augmented; else dir=$data/$set; fi
     "$steps/find_speech.sh" "$dir" "$speech/$set"
-    rest=(--extra-config "$rate" "$dir" "$speech/$set")
-    spawn "$steps/make_feats.sh" --tool compute-mfcc --config "$conf/envelope.conf" "${rest[@]}" "$feats/envelope/$set"
-    spawn "$steps/make_feats.sh" --tool compute-mfcc --config "$conf/detail.conf" "${rest[@]}" "$feats/detail/$set"
-    spawn "$steps/make_feats.sh" --tool compute-mfcc --config "$conf/low.conf" "${rest[@]}" "$feats/low/$set"
-    spawn "$steps/make_feats.sh" --tool compute-mfcc --config "$conf/pitch.conf" "${rest[@]}" "$feats/pitch/$set"
-    spawn "$steps/make_feats.sh" --tool compute-lpcc --config "$conf/poles.conf" "${rest[@]}" "$feats/poles/$set"
+    same=(--extra-config "$rate" "$dir" "$speech/$set") # All five get this sample rate and these inputs.
+    spawn "$steps/make_feats.sh" --tool compute-mfcc --config "$conf/envelope.conf" "${same[@]}" "$feats/envelope/$set"
+    spawn "$steps/make_feats.sh" --tool compute-mfcc --config "$conf/detail.conf" "${same[@]}" "$feats/detail/$set"
+    spawn "$steps/make_feats.sh" --tool compute-mfcc --config "$conf/low.conf" "${same[@]}" "$feats/low/$set"
+    spawn "$steps/make_feats.sh" --tool compute-mfcc --config "$conf/pitch.conf" "${same[@]}" "$feats/pitch/$set"
+    spawn "$steps/make_feats.sh" --tool compute-lpcc --config "$conf/poles.conf" "${same[@]}" "$feats/poles/$set"
   done
 fi
 
@@ -33,8 +34,11 @@ if stage 2 "For each part, a UBM, channel compensation and a cohort"; then
   for part in $parts; do
     case $part in envelope) seconds=40 ;; pitch) seconds=160 ;; *) seconds=80 ;; esac # Of audio for each component.
     size=$("$utils/choose_size.py" "--seconds-each=$seconds" --most=1024 "$data/background")
-    spawn "$steps/supervector/train.sh" --num-gauss "$size" "$augmented" "$feats/$part/augmented" "$model/$part"
+    spawn "$steps/train_ubm.sh" --num-gauss "$size" "$augmented" "$feats/$part/augmented/feats.scp" \
+      "$model/$part/ubm.mdl"
   done
+  wait_for_spawned
+  for part in $parts; do spawn "$steps/supervector/train.sh" "$augmented" "$feats/$part/augmented" "$model/$part"; done
 fi
 
 if stage 3 "Enrolment"; then
@@ -49,14 +53,18 @@ fi
 if stage 4 "Cosine scoring and adaptive S-norm"; then
   for split in $(splits); do
     enroll=${split}_enroll test=${split}_test
+    for part in $parts; do spawn "$steps/supervector/project.sh" "$model/$part" "$data/$test" "$feats/$part/$test"; done
+    wait_for_spawned
     for part in $parts; do
-      spawn "$steps/supervector/score.sh" "$model/$part" "$data/$enroll" "$data/$test" "$models/$enroll/$part.ark" \
-        "$feats/$part/$test" "$scores/$split/raw/$part.txt"
+      spawn "$steps/score.sh" --method cosine --cohort "$model/$part/cohort.ark" --norm-config "$conf/snorm.conf" \
+        --impostor-scores "$models/$enroll/${part}_impostors.ark" "$data/$enroll" "$data/$test" \
+        "$models/$enroll/$part.ark" "$feats/$part/$test/projected.scp" "$scores/$split/raw/$part.txt"
     done
   done
 fi
 
 if stage 5 "Fusion by logistic regression or, with no development set, by fixed weights"; then
+  # calibrate.sh trains on the files of the same names in $scores/dev/raw.
   raw=$scores/eval/raw final=$scores/eval inputs=() systems=()
   for part in $parts; do inputs+=("$raw/$part.txt") systems+=("$final/$part.txt"); done
   "$steps/prepare_calibration.sh" --front-end envelope "$exp" "${inputs[@]}"

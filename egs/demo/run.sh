@@ -7,8 +7,9 @@ num_gauss=64  # UBM components
 root_gauss=32  # Components of feature mapping's root
 . "$(dirname "$0")/steps/lib/recipe.sh"
 start_recipe
-mfcc=$feats/mfcc lpcc=$feats/lpcc ubm=$model/gmm/ubm.mdl
+mfcc=$feats/mfcc lpcc=$feats/lpcc ubm=$model/gmm/ubm.mdl channels=$model/gmm/channels.ark
 
+# Stages before --stage are visited too and skip what is current, so the variables that they set hold later.
 if stage 0 "Synthetic voices"; then
   make_audio $((nj < 2 ? nj : 2)) "$root/local/prepare_demo.py" "--speakers=$speakers"
   check_data "$exp/source"
@@ -29,11 +30,15 @@ fi
 
 if stage 2 "Feature mapping, the UBM, the SVM's background, and the cohorts"; then
   ubm_set=$(sets_for ubm) svm_set=$(sets_for svm_background) map_set=$(sets_for channels) frames=feats.scp
+  "$steps/svm/scale.sh" --config "$conf/glds.conf" "$data/$svm_set" "$lpcc/$svm_set/feats.scp" "$model/svm/squares.vec"
   spawn "$steps/svm/train.sh" "$data/$svm_set" "$data/svm_cohort" "$lpcc/$svm_set/feats.scp" "$model/svm"
-  if [ -d "$data/by_channel" ]; then
-    "$steps/gmm/train_mapping.sh" --num-gauss "$root_gauss" "$data/by_channel" "$mfcc/$map_set/feats.scp" "$model/gmm"
+  if [ -d "$data/by_channel" ]; then # There, the channels are the speakers.
+    "$steps/train_ubm.sh" --num-gauss "$root_gauss" "$data/by_channel" "$mfcc/$map_set/feats.scp" "$model/gmm/root.mdl"
+    "$steps/per_model.sh" "$data/by_channel" map-adapt "--config=$conf/map_channels.conf" \
+      "--spk2utt=$data/by_channel/spk2utt" "$model/gmm/root.mdl" "scp:$mfcc/$map_set/feats.scp" "ark:$channels"
     for set in $(sets_for ubm cohort) $(trial_sets); do
-      "$steps/gmm/map_feats.sh" "$model/gmm" "$data/$set" "$mfcc/$set"
+      "$steps/per_recording.sh" "$data/$set" map-features "$model/gmm/root.mdl" "ark:$channels" \
+        "scp:$mfcc/$set/feats.scp" "scp:$mfcc/$set/mapped.scp"
     done
     frames=mapped.scp
   else
@@ -56,14 +61,16 @@ if stage 4 "Scoring, T-norm and linear fusion"; then
     enroll=${split}_enroll test=${split}_test raw=$scores/$split/raw
     spawn "$steps/score.sh" --ubm "$ubm" --cohort "$model/gmm/cohort.ark" --cohort-data "$data/cohort" \
       "$data/$enroll" "$data/$test" "$models/$enroll/gmm.ark" "$mfcc/$test/$frames" "$raw/gmm.txt"
-    spawn "$steps/svm/score.sh" --cohort "$model/svm/cohort.ark" --cohort-data "$data/svm_cohort" \
-      "$data/$enroll" "$data/$test" "$models/$enroll/svm.ark" "$lpcc/$test" "$raw/svm.txt"
+    "$steps/per_recording.sh" "$data/$test" glds-expand "--config=$conf/glds.conf" "scp:$lpcc/$test"/{feats,glds}.scp
+    spawn "$steps/score.sh" --method linear --cohort "$model/svm/cohort.ark" --cohort-data "$data/svm_cohort" \
+      "$data/$enroll" "$data/$test" "$models/$enroll/svm.ark" "$lpcc/$test/glds.scp" "$raw/svm.txt"
     wait_for_spawned
     "$steps/once.sh" --here true fuse "--config=$conf/linear_fusion.conf" "$raw"/{gmm,svm}.txt "$raw/fusion.txt"
   done
 fi
 
 if stage 5 "The perceptron, and calibration"; then
+  # calibrate.sh trains on the files of the same names in $scores/dev/raw.
   raw=$scores/eval/raw final=$scores/eval
   "$steps/prepare_calibration.sh" --front-end mfcc "$exp" "$raw/fusion.txt"
   for system in gmm svm fusion; do spawn "$steps/calibrate.sh" "$exp" "$raw/$system.txt" "$final/$system.txt"; done

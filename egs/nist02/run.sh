@@ -10,16 +10,17 @@ sweep_sizes="128 256 512 1024"  # Table 2's sizes; Table 1 uses the first, and T
 . "$(dirname "$0")/steps/lib/sources.sh"
 [[ $impostors == enrolment || $impostors == background ]] || die "--impostors: expected enrolment or background"
 start_recipe
-plp=$feats/plp by_gender=$exp/by_gender needs_background=false tables=()
+plp=$feats/plp by_gender=$exp/by_gender needs_background=false
 [ "$impostors" = enrolment ] || needs_background=true
 
+# Stages before --stage are visited too and skip what is current, so the variables that they set hold later.
 if stage 0 "Data"; then
   prepare_data nist02 --trains-on-enrolment true --needs-background $needs_background
   sets=$(trial_sets)
   if $needs_background || { $sweep && [ -d "$data/background" ]; }; then sets+=" background"; fi
   for set in $sets; do # A test goes with the gender of the models that it claims.
-    make_lists "$steps/once.sh" --here true "$utils/split_by_gender.py" \
-      "$data/${set/_test/_enroll}" "$data/$set" "$by_gender/$set"
+    case $set in dev_test) speakers=dev_enroll ;; eval_test) speakers=eval_enroll ;; *) speakers=$set ;; esac
+    make_lists "$steps/once.sh" --here true "$utils/split_by_gender.py" "$data/$speakers" "$data/$set" "$by_gender/$set"
   done
 fi
 
@@ -33,9 +34,15 @@ fi
 
 if stage 2 "For each gender, a UBM from the enrolment data, and the impostors"; then
   for split in $(splits); do
-    impostor_set=${impostors/enrolment/${split}_enroll}
-    spawn "$steps/adapted/train.sh" --num-gauss "$num_gauss" "$data/${split}_enroll" "$data/$impostor_set" \
-      "$by_gender" "$plp" "$model/$split"
+    set=${split}_enroll
+    if [ "$impostors" = enrolment ]; then others=$set; else others=background; fi
+    for dir in "$by_gender/$set"/*; do
+      gender=${dir##*/} trained=$model/$split/${dir##*/}
+      spawn "$steps/train_ubm.sh" --num-gauss "$num_gauss" "$dir" "$plp/$set/feats.scp" "$trained/ubm.mdl"
+      "$steps/per_recording.sh" "$by_gender/$others/$gender" copy-table "scp:$plp/$others/feats.scp" \
+        "ark:$trained/impostors.ark"
+      "$steps/once.sh" --here true cp "$data/$others/utt2person" "$trained/impostor_utt2spk"
+    done
   done
 fi
 
@@ -52,15 +59,21 @@ fi
 
 if stage 4 "Scoring"; then
   for split in $(splits); do
-    enroll=${split}_enroll test=${split}_test raw=$scores/$split/raw
-    trials=("$model/$split" "$data/$enroll" "$by_gender/$test" "$models/$enroll")
-    spawn "$steps/adapted/score.sh" "${trials[@]}" map-gmm "$plp/$test/feats.scp" "$raw/gmm.txt"
-    spawn "$steps/adapted/score.sh" --composite-scale 0.001 "${trials[@]}" mmi "$plp/$test/feats.scp" "$raw/mmi.txt"
-    spawn "$steps/adapted/score.sh" --method agmm "${trials[@]}" agmm "$plp/$test/feats.scp" "$raw/agmm.txt"
+    enroll=${split}_enroll test=${split}_test raw=$scores/$split/raw tests=$plp/${split}_test/feats.scp
+    for dir in "$by_gender/$test"/*; do
+      gender=${dir##*/} enrolled=$models/$enroll/${dir##*/}
+      trials=(--ubm "$model/$split/$gender/ubm.mdl" "$data/$enroll" "$dir")
+      spawn "$steps/score.sh" "${trials[@]}" "$enrolled/map-gmm.ark" "$tests" "$raw/$gender/gmm.txt"
+      spawn "$steps/score.sh" --composite-scale 0.001 "${trials[@]}" "$enrolled/mmi.ark" "$tests" "$raw/$gender/mmi.txt"
+      spawn "$steps/score.sh" --method agmm "${trials[@]}" "$enrolled/agmm.ark" "$tests" "$raw/$gender/agmm.txt"
+    done
+    wait_for_spawned
+    for system in gmm mmi agmm; do "$steps/adapted/join_genders.sh" "$by_gender/$test" "$raw/$system.txt"; done
   done
 fi
 
 if stage 5 "Calibration, which gives the A-GMM its posterior"; then
+  # calibrate.sh trains on the files of the same names in $scores/dev/raw.
   raw=$scores/eval/raw final=$scores/eval
   "$steps/prepare_calibration.sh" --front-end plp "$exp" "$raw/agmm.txt"
   for system in gmm mmi agmm; do spawn "$steps/calibrate.sh" "$exp" "$raw/$system.txt" "$final/$system.txt"; done
@@ -78,8 +91,8 @@ if $sweep && stage 7 "Tables 1 to 3, and Figure 1"; then
   for split in $(splits); do
     spawn "$root/local/sweeps.sh" --sizes "$sweep_sizes" --num-gauss "$num_gauss" --impostors "$impostors" \
       "$exp" "$split"
-    tables+=("$exp/sweeps/tables_$split.txt")
+    more_results+=("$exp/sweeps/tables_$split.txt")
   done
 fi
 
-finish_recipe ${tables[@]+"${tables[@]}"}
+finish_recipe

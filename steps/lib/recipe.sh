@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034,SC2120
+# shellcheck shell=bash disable=SC2034
 # Sourced by each run.sh: the options that all recipes take, its stages, and what it asks about the checked data.
 exp=  # Folder for everything that the run writes; by default exp/ beside run.sh
 stage=  # Redo this stage and all after it, even if they are current
@@ -18,7 +18,7 @@ conf_dir=$(absolute "$conf")
 
 # The experiment's folders. A dry run has them in a temporary place, where it makes only lists.
 unset VOXFUSE_FORCE VOXFUSE_DRY_ROOT
-real_exp=$exp given_data=${data-} spawned=()
+real_exp=$exp given_data=${data-} spawned=() more_results=()
 trap 'wait; [ -z "${VOXFUSE_DRY_ROOT-}" ] || rm -rf "$VOXFUSE_DRY_ROOT"' EXIT
 if $dry_run; then
   VOXFUSE_DRY_ROOT=$(mktemp -d "${TMPDIR:-/tmp}/voxfuse.XXXXXXXX")
@@ -59,13 +59,15 @@ wait_for_spawned() {
   spawned=()
 }
 
-# finish_recipe [file]...: prints the results, and those of these files that were made.
+# Prints the results, and the files that the recipe has added to $more_results.
 finish_recipe() {
   wait_for_spawned
   [ "$stop_stage" -ge 6 ] || { say "Stopped after stage $stop_stage" && return; }
   ! $dry_run || return 0
-  if calibrated && [ -d "$data/reference" ]; then set -- "$exp/referenced/results.txt" "$@"; fi
-  for file in "$exp/results.txt" "$@"; do if [ -f "$file" ]; then echo && cat "$file"; fi; done
+  if calibrated && [ -d "$data/reference" ]; then referenced=$exp/referenced/results.txt; else referenced=; fi
+  for file in "$exp/results.txt" "$referenced" ${more_results[@]+"${more_results[@]}"}; do
+    if [ -f "$file" ]; then echo && cat "$file"; fi
+  done
   printf '\nReport: %s\n' "$exp/report.html"
 }
 

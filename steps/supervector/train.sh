@@ -1,12 +1,10 @@
 #!/usr/bin/env bash
-# From a background that steps/augment.sh made: a UBM, the supervectors' mean, a soft NAP and an S-norm cohort.
+# From a background that steps/augment.sh made, and <model-dir>/ubm.mdl: the mean, a soft NAP and an S-norm cohort.
 #
 # Usage: steps/supervector/train.sh [options] <augmented-dir> <feats-dir> <model-dir>
-num_gauss=256  # UBM components
 . "$(dirname "$0")/../lib/step.sh"
 
 data=$1 feats=$2 model=$3
-"$steps/train_ubm.sh" --num-gauss "$num_gauss" "$data" "$feats/feats.scp" "$model/ubm.mdl"
 "$steps/per_recording.sh" "$data" make-supervectors "--config=$conf/supervector.conf" "$model/ubm.mdl" \
   "scp:$feats/feats.scp" "scp:$feats/vectors.scp"
 "$steps/once.sh" average-vectors "scp:$feats/vectors.scp" "$model/mean.vec"

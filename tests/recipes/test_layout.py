@@ -32,6 +32,12 @@ def test_a_step_runs_alone_and_takes_its_own_memory(step):
     assert "--mem " in text
 
 
+@pytest.mark.parametrize("step", STEPS, ids=lambda step: str(step.relative_to(ROOT)))
+def test_a_step_calls_only_the_wrappers_so_a_tools_command_is_one_file_from_run_sh(step):
+    called = set(re.findall(r"\$steps/([\w/]+)\.sh", step.read_text("utf-8")))
+    assert called <= {"once", "per_recording", "per_model"}
+
+
 def dry_run(*command):
     Path("temporary").mkdir(exist_ok=True)
     printed = run(*command, "--dry-run", "true", env={"TMPDIR": os.path.abspath("temporary")}).stdout

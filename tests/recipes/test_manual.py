@@ -69,7 +69,10 @@ def test_swapping_two_detectors_and_adding_a_scorer(small_data):
     for front_end, swapped in ("lpcc", True), ("mfcc", False):
         energy = load(f"scp:exp/mine/feats/{front_end}/eval_test/raw.scp")["eval000-test0"][:, 0]
         kept = load(f"scp:exp/mine/feats/{front_end}/eval_test/vad.scp", "vector")["eval000-test0"]
-        assert np.array_equal(kept, energy > np.median(energy)) == swapped
+        heard = load("scp:exp/mine/speech/eval_test/speech.scp", "vector")["eval000-test0"][: len(energy)] > 0
+        assert np.array_equal(kept, heard & (energy > np.median(energy))) == swapped
+    printed = run("mine/run.sh", "--data", "my-data", "--exp", "exp/mine", "--dry-run", "true").stdout
+    assert re.search(r"^local/louder_half.py .*/figure3/", printed, re.MULTILINE)
 
     def all_is_speech():
         return all(found.all() for found in load("scp:exp/mine/speech/eval_test/speech.scp", "vector").values())
