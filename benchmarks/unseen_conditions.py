@@ -2,8 +2,8 @@
 """Prepare conditions that a system trained on the open-speech protocol has not met, for benchmarks/ratios.py.
 
 Each is a folder of enroll/, test/ and reference/. The reference is one recording of each of 25 other people.
-Those in tuning/ have the development speakers, and are for choosing settings; those in held_out/ have the
-evaluation's. It needs sox with AMR support.
+Those in tuning/ have the development speakers, and are for choosing settings. Those in held_out/ have the
+evaluation's, or speechocean762's. It needs sox with AMR support.
 
 Usage: benchmarks/unseen_conditions.py [options] <librispeech-dir> <speechocean762-dir> <out-dir>
 """
@@ -123,7 +123,9 @@ def main(librispeech: str, speechocean: str, out: str) -> None:
         calls, bystanders = _librispeech_calls(base, *splits)
         for condition in conditions:
             _write(Path(out, name, condition.__name__), calls, condition, [call.samples for call in bystanders])
-    _write(Path(out, "held_out", "home_microphones"), list(_home_calls(speechocean)), clean, [])
+    home_calls = list(_home_calls(speechocean))
+    _write(Path(out, "held_out", "home_microphones"), home_calls, clean, [])
+    _write(Path(out, "held_out", "home_in_rooms_and_amr"), home_calls, rooms_and_amr, [])
 
 
 run(main)

@@ -113,8 +113,8 @@ def test_a_reference_calibrates_the_ratio_again_if_it_is_large_and_like_the_tria
     calls = [sound(call(demo, f"eval{number:03d}-enroll0")) for number in range(20)]
     for unfit, cause in (
         (recordings[:6] * 4, "different people with speech: 6"),
-        (calls, "recordings like it"),
-        ([sound(in_a_hall(f"woman{number}", 0, 10, "f")) for number in range(16)], "the other gender's"),
+        (calls, "the reference"),
+        ([sound(in_a_hall(f"woman{number}", 0, 10, "f")) for number in range(16)], "their gender, say"),
         ([*recordings[:4], *(sound(in_a_hall(people[0], take, 10)) for take in range(2, 12))], "too small"),
     ):
         verdict = system.verify(models[0], tests[0], reference=unfit)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from voxfuse.scores.bounds import elub
 from voxfuse.scores.calibration import train_calibration
 from voxfuse.scores.familiarity import Group, for_length, learn_familiar
-from voxfuse.scores.populations import distinct_people, fits, impostors
+from voxfuse.scores.populations import distinct_people, impostors, nearness
 
 
 def gaussian_trials(rng, separation, targets, others):
@@ -64,14 +64,14 @@ def test_a_person_who_is_in_a_reference_many_times_counts_once(rng, repeats, peo
     assert len(distinct_people(among, surely_same=7)) == people
 
 
-def test_references_fit_a_side_that_is_as_near_to_them_as_they_are_to_each_other(rng):
+def test_nearness_compares_a_sides_impostors_with_the_references_own(rng):
     among = rng.normal(5, 1, (20, 20)) + np.diag([np.nan] * 20)
-    assert fits(rng.normal([[5], [7], [2.5]], 1, (3, 20)), among).tolist() == [True, True, False]
+    np.testing.assert_allclose(nearness(rng.normal([[5], [7], [2.5]], 1, (3, 20)), among), [0, 2, -2.5], atol=0.7)
 
 
 def descriptions(rng, count, seconds, shift=0):
     """Short speech gives rough values."""
-    return np.column_stack([np.full(count, seconds), shift + rng.normal(0, 1 + 6 / seconds, (count, 30))])
+    return np.column_stack([np.full(count, seconds), shift + rng.normal(0, 1 + 6 / seconds, (count, 53))])
 
 
 def test_few_familiar_recordings_of_any_length_are_strange_and_shifted_ones_all_are(rng):
@@ -92,5 +92,5 @@ def test_a_reference_falls_into_its_conditions(rng):
     assert [list(rows) for rows in familiar.conditions(np.vstack([first, second]))] == [[*range(12)], [*range(12, 25)]]
     assert len(familiar.conditions(first)) == 1
     group = Group(first, familiar)
-    assert all(group.remoteness(each) <= 1 for each in descriptions(rng, 20, 30, shift=3))
+    assert all(group.remoteness(each) < 0.45 for each in descriptions(rng, 20, 30, shift=3))
     assert all(group.remoteness(each) > 1 for each in second)

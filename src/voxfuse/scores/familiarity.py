@@ -23,7 +23,7 @@ _VIEWS = (
     (slice(4), 4.0, 0.26),  # The plain measures, which show a gross change even to a very small development set.
 )
 _TRUST_IN_USUAL = 80  # In recordings.
-_REFERENCE_MARGIN = 1.8  # Times the typical distance of a reference from the others.
+_PARTS = slice(4), slice(4, 21), slice(21, -8), slice(-8, None)  # Plain measures, colours, spreads and movement.
 _APART = 1.4  # Two groups are two conditions if their members are this much further from each other's than their own.
 
 
@@ -120,34 +120,39 @@ def for_length(familiar: list[Familiar], description: Vector) -> Familiar:
     return [each for each in familiar if each.least_seconds <= description[SECONDS]][-1]
 
 
+class _Gaussian:
+    """Of a few rows. They are too few to show how their values vary together, so half of that is left out."""
+
+    def __init__(self, values: Matrix, prior: Vector) -> None:
+        self._mean = values.mean(axis=0)
+        scatter = (values - self._mean).T @ (values - self._mean)
+        self._precision = np.linalg.inv((scatter / 2 + np.diag(np.diag(scatter) / 2 + prior)) / (len(values) + 1))
+
+    def distance(self, values: Vector) -> float:
+        return float(np.sqrt((values - self._mean) @ self._precision @ (values - self._mean))) + 1e-9
+
+    def log_density(self, values: Vector) -> float:
+        return float(np.linalg.slogdet(self._precision)[1] - self.distance(values) ** 2) / 2
+
+
 class Group:
-    """A few recordings of one condition. They are too few to show how their values vary together."""
+    """A few recordings of one condition."""
 
     def __init__(self, descriptions: Matrix, familiar: Familiar) -> None:
-        self._prior = np.diag(familiar.values.var(axis=0) + 1e-6)
-        values = descriptions[:, 1:]
-        self._mean, self._precision = self._fit(values)
-        left_out = [
-            _distance(values[row], *self._fit(np.delete(values, row, axis=0))) for row in range(len(values))[:30]
-        ]
-        self._limit = _REFERENCE_MARGIN * float(np.median(left_out)) + 1e-9
-
-    def _fit(self, values: Matrix) -> tuple[Vector, Matrix]:
-        offsets = values - values.mean(axis=0)
-        scatter = offsets.T @ offsets
-        return values.mean(axis=0), np.linalg.inv(
-            ((scatter + np.diag(np.diag(scatter))) / 2 + self._prior) / (len(values) + 1)
-        )
+        values, prior = descriptions[:, 1:], familiar.values.var(axis=0) + 1e-6
+        self._whole = _Gaussian(values, prior)
+        self._parts = []
+        for part in _PARTS:
+            own = values[:, part]
+            left_out = [
+                _Gaussian(np.delete(own, row, 0), prior[part]).distance(own[row]) for row in range(len(own))[:30]
+            ]
+            self._parts.append((part, _Gaussian(own, prior[part]), float(np.median(left_out))))
 
     def log_density(self, description: Vector) -> float:
         """Less a constant. Between two groups that both cover a recording, it favours the tighter one."""
-        distance = _distance(description[1:], self._mean, self._precision)
-        return float(np.linalg.slogdet(self._precision)[1] - distance**2) / 2
+        return self._whole.log_density(description[1:])
 
     def remoteness(self, description: Vector) -> float:
-        """Above 1 if the recording is unlike them."""
-        return _distance(description[1:], self._mean, self._precision) / self._limit
-
-
-def _distance(values: Vector, mean: Vector, precision: Matrix) -> float:
-    return float(np.sqrt((values - mean) @ precision @ (values - mean)))
+        """The log of a recording's distance from them, over that of one of their own: about 0 for their like."""
+        return float(np.mean([np.log(fit.distance(description[1:][part]) / usual) for part, fit, usual in self._parts]))

@@ -8,8 +8,7 @@ from voxfuse.arrays import Matrix, Vector
 
 LEAST_REFERENCES = 10
 _SAME_PERSON = 2.5  # Pooled spreads above the upper quartile.
-_REPEATED = 3  # Spreads above the impostors' level, beyond which two references are of one person.
-_LOWEST_FIT = -1.2  # Pooled spreads by which a side's impostors may lie below the references' own.
+_REPEATED = 4  # Spreads above the impostors' level, beyond which two references are of one person.
 
 
 class Impostors(NamedTuple):
@@ -56,10 +55,10 @@ def distinct_people(among: Matrix, surely_same: float) -> Vector:
     return np.array(kept)
 
 
-def fits(scores: Matrix, among: Matrix) -> Vector:
-    """For each row of scores, whether the references are as near to it as to each other.
+def nearness(scores: Matrix, among: Matrix) -> Vector:
+    """How much higher each row's impostors lie than the references' own do, in pooled spreads.
 
-    They are not if they are of the other gender, say. Every impostor of the row's own kind would then stand out.
+    It is far below 0 if they are of the other gender, say. Every impostor of the row's own kind would then stand out.
     """
     pooled = pooled_spread(among)
-    return impostors(scores, pooled).level >= np.median(impostors(among, pooled).level) + _LOWEST_FIT * pooled
+    return (impostors(scores, pooled).level - np.median(impostors(among, pooled).level)) / pooled

@@ -11,7 +11,7 @@ from voxfuse.io.trials import Trials
 from voxfuse.scores.calibration import LEAST_SECONDS
 from voxfuse.scores.copies import SHARED, likeness
 from voxfuse.scores.familiarity import SECONDS, Familiar, for_length
-from voxfuse.scores.populations import LEAST_REFERENCES, fits, impostors, pooled_spread
+from voxfuse.scores.populations import LEAST_REFERENCES, impostors, nearness, pooled_spread
 from voxfuse.system.band import TOO_NARROW
 from voxfuse.system.engine import Questioned
 from voxfuse.system.enrolment import Enrolment
@@ -28,6 +28,7 @@ _A_COPY = (
 _MIXED = "the known recordings differ in their conditions; enrol those of each condition as a model of their own"
 _AT_THE_BOUND = "the ratio is at the bound that the development trials can support"
 _REMEDY = "give --reference, with about 25 recordings of other people in the same conditions"
+_LEAST_NEARNESS, _NEARNESS_WEIGHT, _MOST_REMOTENESS = -1.4, 0.2, 0.47
 _MOSTLY = 0.75  # Of a model's speech must be in one condition.
 _MARKED = 2.5  # Deviations from the familiar, beyond which a measure is named as a cause.
 # A reference shows where other people's scores lie, but not one person's. In harder conditions those are lower, as
@@ -57,7 +58,19 @@ class _Side(NamedTuple):
     unfamiliar: str = ""  # Why it needs a reference, if it does.
     group: int | None = None  # The references in its conditions.
     scores: Vector | None = None  # Against every reference.
-    misfit: bool = False  # Those in its conditions have voices unlike its own.
+    remoteness: float = 0  # From that group's conditions.
+    nearness: float = 0  # To that group's voices.
+
+
+def _is_misfit(sides: list[_Side]) -> bool:
+    """Whether the groups that these sides lie near are too unlike them after all. Two sides tell better than one."""
+    if not sides:
+        return False
+    remoteness, near = (
+        sum(side.remoteness for side in sides) / len(sides),
+        sum(side.nearness for side in sides) / len(sides),
+    )
+    return near < _LEAST_NEARNESS or remoteness - _NEARNESS_WEIGHT * near > _MOST_REMOTENESS
 
 
 class _Method(NamedTuple):
@@ -90,7 +103,7 @@ class Judge:
         if self._given is None:
             return _REMEDY
         if misfit:
-            return f"the reference's voices are unlike the trial's, as the other gender's would be; {_REMEDY}"
+            return f"the reference's conditions or voices (their gender, say) are unlike the trial's; {_REMEDY}"
         if self._given.people < LEAST_REFERENCES:
             return f"the reference is too small (different people with speech: {self._given.people}); {_REMEDY}"
         return f"the reference has fewer than {LEAST_REFERENCES} recordings like it; {_REMEDY}"
@@ -109,17 +122,18 @@ class Judge:
         if self._reference is None or scores is None:
             return side
         shares: Counter[int | None] = Counter()
-        for description in descriptions:
-            shares[self._reference.group_like(description)] += description[SECONDS]
+        matches = [self._reference.nearest_group(description) for description in descriptions]
+        for (group, _), description in zip(matches, descriptions, strict=True):
+            shares[group] += description[SECONDS]
         [(group, share)] = shares.most_common(1)
         if share < _MOSTLY * shares.total():
             return _Side(_MIXED) if cause else side
         if group is None:
             return side
         rows = self._reference.groups[group]
-        if fits(scores[None, rows], self._reference.among_themselves(gender)[np.ix_(rows, rows)]):
-            return side._replace(group=group)
-        return side._replace(misfit=True)
+        [near] = nearness(scores[None, rows], self._reference.among_themselves(gender)[np.ix_(rows, rows)])
+        remoteness = np.mean([distance for index, distance in matches if index == group])
+        return side._replace(group=group, remoteness=float(remoteness), nearness=float(near))
 
     def _add_known_sides(self, models: list[str]) -> None:
         enrolment = self._enrolment
@@ -146,7 +160,7 @@ class Judge:
         sides = known, questioned
         if obstacles := [side.obstacle for side in sides if side.obstacle]:
             return "; ".join(obstacles)
-        misfit = known.misfit or questioned.misfit
+        misfit = _is_misfit([side for side in sides if side.group is not None])
         if causes := [side.unfamiliar for side in sides if side.unfamiliar and (misfit or side.group is None)]:
             return "; ".join([*causes, self._remedy(misfit)])
         return _Method(gender, None, None) if misfit else _Method(gender, known.group, questioned.group)

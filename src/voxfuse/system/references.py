@@ -37,6 +37,7 @@ _AUDIO_SUFFIXES = (
 )  # fmt: skip
 _DESCRIPTIONS = "descriptions"  # For each recording: of all of it, and of its middle at each of these lengths.
 _CUT_SECONDS = 4, 8, 16
+_FURTHEST = 0.9
 _PLAINLY_FAMILIAR = 0.9
 _AS_TESTS = "tests:"  # In front of the names of the tables that hold the recordings as tests.
 
@@ -167,10 +168,8 @@ class Reference:
             groups.append((Group(descriptions, measure), bool(is_familiar)))
         return groups
 
-    def group_like(self, description: Vector) -> int | None:
-        """The group whose conditions a recording shares, if there is one."""
-        if not self.groups:
-            return None
+    def nearest_group(self, description: Vector) -> tuple[int | None, float]:
+        """The group whose conditions a recording may share, if there is one, and how remote it is from that."""
         lengths = np.median(self._descriptions[:, :, SECONDS], axis=0)
         groups = self._at_length(int(np.abs(np.log(lengths / description[SECONDS])).argmin()))
         # A varied group covers much, but a plainly familiar recording is not of an unfamiliar condition.
@@ -178,9 +177,12 @@ class Reference:
         densities = {
             index: group.log_density(description)
             for index, (group, is_familiar) in enumerate(groups)
-            if (is_familiar or not is_plain) and group.remoteness(description) <= 1
+            if (is_familiar or not is_plain) and group.remoteness(description) <= _FURTHEST
         }
-        return max(densities, key=densities.__getitem__, default=None)
+        if not densities:
+            return None, 0.0
+        index = max(densities, key=densities.__getitem__)
+        return index, groups[index][0].remoteness(description)
 
     def against_models(self, enrolment: Enrolment, models: list[str]) -> Matrix:
         """Shape (models, references)."""
