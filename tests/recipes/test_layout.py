@@ -54,9 +54,10 @@ def test_a_dry_run_prints_what_a_run_did_and_changes_nothing(demo):
     assert state() == before
     records = (json.loads(file.read_text()) for file in demo.rglob(".records/*.json"))
     recorded = [command for record in records for command in record.get("commands", [])]
-    steps = [[*command[:-1], re.sub(r"^ark,scp:.*,", "scp:", command[-1])] for command in printed[:-2]]
+    unrecorded = [command for command in printed if Path(command[0]).name in ("write_manifest.py", "make-report")]
+    steps = [[*words[:-1], re.sub(r"^ark,scp:.*,", "scp:", words[-1])] for words in printed if words not in unrecorded]
     assert sorted(steps) == sorted(recorded)
-    assert [Path(command[0]).name for command in printed[-2:]] == ["write_manifest.py", "make-report"]
+    assert [Path(command[0]).name for command in unrecorded] == ["write_manifest.py", "make-report"]
 
 
 @pytest.mark.slow
