@@ -28,7 +28,7 @@ Normalised = Literal["none", "model", "test", "both"]
 class Grounds(NamedTuple):
     familiar: list[Familiar]
     calibrations: dict[Normalised, Calibration]  # Empty if the development set was too small for any.
-    high_target_score: float = 0.0  # One development target trial in ten is above it.
+    high_target_score: float = 0.0  # One development target trial in a hundred is above it.
 
 
 def folder_of(path: str) -> str:

@@ -52,4 +52,4 @@ def learn_grounds(dev: Development) -> Grounds:
     described = [(description, person) for description, person in dev.descriptions if description.size]
     people = np.unique([person for _, person in described], return_inverse=True)[1]
     familiar = learn_familiar(np.array([description for description, _ in described]), people)
-    return Grounds(familiar, calibrations, float(np.quantile(scores[targets & ~is_cut], 0.9)))
+    return Grounds(familiar, calibrations, float(np.quantile(scores[targets & ~is_cut], 0.99)))
