@@ -71,6 +71,41 @@ def radio(call, rng, voices):
     return transmit(noisy, RATE, Channel((550, 2500), (), rng.uniform(5, 9), "ULAW"), -22)
 
 
+def noise_gate(call, rng, voices):
+    """Noise, and then a handset that suppresses it by spectral subtraction."""
+    noisy = add_noise(call.samples, coloured_noise(len(call.samples), 0.7, rng), rng.uniform(8, 18))
+    spectrum = signal.stft(noisy, nperseg=256)[2]
+    floor = np.quantile(np.abs(spectrum), 0.2, axis=1, keepdims=True)
+    cleaned = signal.istft(spectrum * np.maximum(1 - 2.5 * floor / (np.abs(spectrum) + 1e-9), 0.05), nperseg=256)[1]
+    return transmit(cleaned, RATE, Channel((250, 3500), (), 0, "ALAW"), -26)
+
+
+def lost_packets(call, rng, voices):
+    """On the protocol's own lines, a tenth of the 20 ms packets repeat the one before."""
+    packets = telephone(call)[0][: len(call.samples) // 160 * 160].reshape(-1, 160)
+    arrived = np.where(rng.random(len(packets)) < 0.1, 0, np.arange(len(packets)))
+    return packets[np.maximum.accumulate(arrived)].ravel()
+
+
+def engine(call, rng, voices):
+    """A car: rumble, and the harmonics of an engine whose speed wanders."""
+    count = len(call.samples)
+    phase = (
+        2 * np.pi / RATE * np.cumsum(rng.uniform(60, 110) + 15 * np.sin(np.arange(count) / RATE * rng.uniform(0.3, 1)))
+    )
+    noise = add_noise(coloured_noise(count, 0.98, rng), sum(np.sin(order * phase) / order for order in range(1, 9)), 3)
+    return transmit(
+        add_noise(call.samples, noise, rng.uniform(0, 8)), RATE, Channel((120, 3700), (), 0, "G721_32"), -24
+    )
+
+
+def echo(call, rng, voices):
+    """A speakerphone on a desk: one strong reflection, and a late echo from the far end."""
+    response = np.zeros(RATE // 4)
+    response[[0, rng.integers(8, 30), rng.integers(RATE // 8, RATE // 4)]] = 1, 0.7, 0.3
+    return telephone(call._replace(samples=signal.oaconvolve(call.samples, response)[: len(call.samples)]))[0]
+
+
 def _no_channel(call):
     return call.samples, ""
 
@@ -118,7 +153,7 @@ def main(librispeech: str, speechocean: str, out: str) -> None:
     tuning = [clean, room_and_hum, babble_and_opus]
     for name, splits, conditions in (
         ("tuning", ("dev", "eval"), tuning),
-        ("held_out", ("eval", "dev"), [*tuning, rooms_and_amr, street, radio]),
+        ("held_out", ("eval", "dev"), [*tuning, rooms_and_amr, street, radio, noise_gate, lost_packets, engine, echo]),
     ):
         calls, bystanders = _librispeech_calls(base, *splits)
         for condition in conditions:

@@ -31,8 +31,17 @@ def test_each_measure_falls_as_its_words_say(speech, rng):
         "narrower in band at the low end": signal.lfilter(*signal.butter(4, 400, "highpass", fs=8000), speech),
         "narrower in band at the high end": signal.lfilter(*signal.butter(4, 2500, fs=8000), speech),
     }
-    for index, (words, _) in enumerate(MEASURES, 1):
+    for index, (words, _) in enumerate(MEASURES[:4], 1):
         assert describe(*heard(changed[words]))[index] < describe(*heard(speech))[index] - 0.25, words
+
+
+def test_noise_that_swells_in_the_pauses_is_less_steady(speech, rng):
+    call, spoken = np.concatenate([speech, np.zeros(6400), speech]), np.repeat([1, 0, 1], [600, 80, 600])
+    noise, swell = rng.normal(0, 100, len(call)), 1.1 + np.sin(np.arange(len(call)) / 500)
+    steady, swelling = (
+        describe(*energies_of(call + each, 8000, spoken))[len(MEASURES)] for each in (noise, noise * swell)
+    )
+    assert swelling > steady + 1
 
 
 def test_a_wide_band_description_hears_above_the_telephone_band(speech, rng):

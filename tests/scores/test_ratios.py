@@ -71,7 +71,7 @@ def test_nearness_compares_a_sides_impostors_with_the_references_own(rng):
 
 def descriptions(rng, count, seconds, shift=0):
     """Short speech gives rough values."""
-    return np.column_stack([np.full(count, seconds), shift + rng.normal(0, 1 + 6 / seconds, (count, 53))])
+    return np.column_stack([np.full(count, seconds), shift + rng.normal(0, 1 + 6 / seconds, (count, 54))])
 
 
 def test_few_familiar_recordings_of_any_length_are_strange_and_shifted_ones_all_are(rng):
@@ -79,11 +79,18 @@ def test_few_familiar_recordings_of_any_length_are_strange_and_shifted_ones_all_
     familiar = learn_familiar(known, np.arange(300) % 15)
 
     def share_strange(new):
-        return np.mean([for_length(familiar, each).strangeness(each) > 1 for each in new])
+        return np.mean([for_length(familiar, each).strangeness(each).max() > 1 for each in new])
 
     assert share_strange(descriptions(rng, 300, 3)) < 0.03
     assert share_strange(descriptions(rng, 300, 300)) < 0.03
     assert share_strange(descriptions(rng, 100, 30, shift=2)) == 1
+
+
+def test_conditions_that_lie_near_each_other_part_by_their_directions(rng):
+    [familiar] = learn_familiar(descriptions(rng, 200, 30), np.arange(200) % 20)
+    first, second = (descriptions(rng, 12, 30, shift=1.6 * (np.arange(54) % 3 == third)) for third in (0, 1))
+    groups = familiar.conditions(np.vstack([first, second]))
+    assert sorted(map(list, groups)) == [[*range(12)], [*range(12, 24)]]
 
 
 def test_a_reference_falls_into_its_conditions(rng):

@@ -14,6 +14,7 @@ MEASURES = (
     ("more reverberant", "less reverberant"),
     ("narrower in band at the low end", "wider in band at the low end"),
     ("narrower in band at the high end", "wider in band at the high end"),
+    ("steadier in its noise", "less steady in its noise"),
 )
 _UPPER = Band(3700, 7800, 4)
 _CEPSTRA = 13
@@ -61,7 +62,8 @@ def describe(energies: Matrix, speech: Vector) -> Vector:
     """
     if np.count_nonzero(speech) < _LEAST_FRAMES:
         return np.zeros(0, np.float32)
-    energies = energies[_with_pauses(speech)]
+    frames = _with_pauses(speech)
+    energies, pauses = energies[frames], ~speech[frames]
     power = energies[:, :BANDS].sum(axis=1) + SILENT_POWER
     level, shapes = np.log(power), np.log(energies / power[:, None] + 1e-7)
     shapes, upper = shapes[:, :BANDS], shapes[:, BANDS:]
@@ -72,9 +74,10 @@ def describe(energies: Matrix, speech: Vector) -> Vector:
     fastest_falls = np.log(max(np.quantile(level[:-4] - level[4:], 0.95), 0) + 0.1)
     colour = shapes[loud].mean(axis=0)
     band_edges = np.array([colour[:3].mean(), colour[-3:].mean()]) - colour[8:32].mean()
+    unsteadiness = np.ptp(np.quantile(level[pauses if pauses.sum() >= _LEAST_FRAMES else quiet], [0.2, 0.8]))
     parts = [
         [np.count_nonzero(speech) * DECISION_MS / 1000],
-        [floor_depth, fastest_falls, *band_edges],
+        [floor_depth, fastest_falls, *band_edges, np.log(unsteadiness + 0.5)],
         cepstra[quiet].mean(axis=0),
         cepstra[loud, :5].mean(axis=0),
         np.log(cepstra[quiet].std(axis=0) + 1e-3),

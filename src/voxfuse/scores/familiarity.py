@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxfuse.arrays import Matrix, Vector
+from voxfuse.arrays import Matrix, Vector, unit_length
 
 SECONDS = 0  # Their place in a description.
 _NEIGHBOURS = 5
@@ -20,11 +20,13 @@ _FOLDS = 16
 _VIEWS = (
     (slice(None), 2.9, 0.12),
     (slice(-8, None), 2.9, 0.24),  # How the speech moves. It tells kinds of voice apart, but the rest outweigh it.
-    (slice(4), 4.0, 0.26),  # The plain measures, which show a gross change even to a very small development set.
+    (slice(5), 4.0, 0.26),  # The plain measures, which show a gross change even to a very small development set.
 )
 _TRUST_IN_USUAL = 80  # In recordings.
-_PARTS = slice(4), slice(4, 21), slice(21, -8), slice(-8, None)  # Plain measures, colours, spreads and movement.
+_PARTS = slice(5), slice(5, 22), slice(22, -8), slice(-8, None)  # Plain measures, colours, spreads and movement.
 _APART = 1.4  # Two groups are two conditions if their members are this much further from each other's than their own.
+_OTHER_DIRECTION = 0.19  # Or if their ways of departing from the familiar have a cosine this much lower.
+_LEAST_TO_SPLIT = 7
 
 
 def _distances(first: Matrix, second: Matrix) -> Matrix:
@@ -41,7 +43,8 @@ class View(NamedTuple):
     """A way to measure the distance between descriptions."""
 
     whitening: Matrix
-    limit: float  # The distance to the nearest development recordings, beyond which a recording is unfamiliar.
+    usual: float  # The distance from a familiar recording to the nearest development recordings.
+    limit: float  # Beyond it, a recording is unfamiliar.
 
 
 class Familiar(NamedTuple):
@@ -51,11 +54,12 @@ class Familiar(NamedTuple):
     values: Matrix  # Their descriptions, less the seconds.
     views: list[View]
 
-    def strangeness(self, description: Vector) -> float:
-        """Above 1 if the recording is unfamiliar."""
+    def strangeness(self, description: Vector) -> Vector:
+        """For each view: about 0 for a familiar recording, and above 1 for one that is not."""
         offsets = self.values - description[1:]
-        distances = np.array([np.linalg.norm(offsets @ view.whitening, axis=1) / view.limit for view in self.views])
-        return float(_to_nearest(distances).max())
+        distances = _to_nearest(np.array([np.linalg.norm(offsets @ view.whitening, axis=1) for view in self.views]))
+        usual, limit = np.log([(view.usual, view.limit) for view in self.views]).T
+        return (np.log(distances + 1e-9) - usual) / (limit - usual)
 
     def deviations(self, description: Vector) -> Vector:
         """How far each value lies from the familiar ones, in their standard deviations."""
@@ -74,7 +78,27 @@ class Familiar(NamedTuple):
             between[kept] = between[:, kept] = np.average(between[[kept, joined]], axis=0, weights=sizes)
             between[joined] = between[:, joined] = np.inf
             groups[int(kept)] += groups.pop(int(joined))
-        return [np.sort(rows) for rows in groups.values()]
+        departures = unit_length(np.array([self._departure(description) for description in descriptions]))
+        return [np.sort(rows)[part] for rows in groups.values() for part in _by_direction(departures[np.sort(rows)])]
+
+    def _departure(self, description: Vector) -> Vector:
+        """From the nearest familiar recordings. That leaves out which of the familiar lines it came through."""
+        offsets = (description[1:] - self.values) @ self.views[0].whitening
+        return offsets[np.argsort(np.linalg.norm(offsets, axis=1))[:10]].mean(axis=0)
+
+
+def _by_direction(departures: Matrix) -> list[Vector]:
+    """Masks for the two sets that depart in unlike directions, if there are such; or else one mask for all."""
+    everything = [np.ones(len(departures), bool)]
+    first = np.linalg.svd(departures - departures.mean(axis=0), full_matrices=False)[0][:, 0] > 0
+    for _ in range(5):
+        if min(first.sum(), (~first).sum()) < _LEAST_TO_SPLIT:
+            return everything
+        centres = np.array([departures[first].mean(axis=0), departures[~first].mean(axis=0)])
+        first = _distances(departures, centres).argmin(axis=1) == 0
+    cosines, together = departures @ departures.T, first[:, None] == first
+    contrast = cosines[together & ~np.eye(len(first), dtype=bool)].mean() - cosines[~together].mean()
+    return [first, ~first] if contrast > _OTHER_DIRECTION else everything
 
 
 def _whitening(values: Matrix) -> Matrix:
@@ -97,7 +121,7 @@ def _learn_view(values: Matrix, people: Vector, columns: slice, spreads: float, 
     spread = 1.4826 * np.median(np.abs(logs - np.median(logs)))  # A few odd recordings must not widen the limit.
     spread = np.average([spread, usual_spread], weights=[len(logs), _TRUST_IN_USUAL])
     whitening = np.eye(values.shape[1])[:, columns] @ _whitening(chosen)
-    return View(whitening, float(np.exp(np.median(logs) + spreads * spread)))
+    return View(whitening, float(np.exp(np.median(logs))), float(np.exp(np.median(logs) + spreads * spread)))
 
 
 def learn_familiar(descriptions: Matrix, people: Vector) -> list[Familiar]:

@@ -49,7 +49,9 @@ def write_grounds(path: str, folder: str, grounds: Grounds) -> None:
     entries = {f"calibration/{name}": np.concatenate(each)[None] for name, each in grounds.calibrations.items()}
     entries["high_target_score"] = np.array([[grounds.high_target_score]])
     for index, each in enumerate(grounds.familiar):
-        entries[f"familiar{index}/limits"] = np.array([[each.least_seconds, *(view.limit for view in each.views)]])
+        entries[f"familiar{index}/limits"] = np.array(
+            [[each.least_seconds, view.usual, view.limit] for view in each.views]
+        )
         entries[f"familiar{index}/values"] = each.values
         entries |= {f"familiar{index}/whitening{number}": view.whitening for number, view in enumerate(each.views)}
     with write_table(f"ark:{path}") as output:
@@ -74,9 +76,9 @@ def read_grounds(folder: str) -> Grounds | None:
         lengths = [key.removesuffix("/limits") for key in entries if key.endswith("/limits")]
         familiar = []
         for length in lengths:
-            least_seconds, *limits = entries[f"{length}/limits"].ravel().tolist()
-            views = [View(entries[f"{length}/whitening{number}"], limit) for number, limit in enumerate(limits)]
-            familiar.append(Familiar(least_seconds, entries[f"{length}/values"], views))
+            limits = entries[f"{length}/limits"].reshape(-1, 3).tolist()
+            views = [View(entries[f"{length}/whitening{number}"], *row[1:]) for number, row in enumerate(limits)]
+            familiar.append(Familiar(limits[0][0], entries[f"{length}/values"], views))
         return Grounds(familiar, calibrations, entries["high_target_score"].item())
     except (KeyError, ValueError):
         raise InputError(f"{folder}/{FILE} is damaged; run the recipe again") from None

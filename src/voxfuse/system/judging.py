@@ -1,5 +1,6 @@
 """From scores to likelihood ratios, or to the reason why a trial can have none."""
 
+import operator
 from collections import Counter
 from typing import NamedTuple
 
@@ -29,6 +30,7 @@ _MIXED = "the known recordings differ in their conditions; enrol those of each c
 _AT_THE_BOUND = "the ratio is at the bound that the development trials can support"
 _REMEDY = "give --reference, with about 25 recordings of other people in the same conditions"
 _LEAST_NEARNESS, _NEARNESS_WEIGHT, _MOST_REMOTENESS = -1.4, 0.2, 0.47
+_TOGETHER = 2**0.5  # The sum of two familiar sides passes this as seldom as one side passes 1.
 _MOSTLY = 0.75  # Of a model's speech must be in one condition.
 _MARKED = 2.5  # Deviations from the familiar, beyond which a measure is named as a cause.
 # A reference shows where other people's scores lie, but not one person's. In harder conditions those are lower, as
@@ -37,13 +39,17 @@ _WORTH_ELSEWHERE = 0.5
 _COPIES_SCORE_ABOVE = -1  # Looking for shared audio takes time, and a copy's log ratio is far above this.
 
 
+def _strangeness(familiar: list[Familiar], description: Vector) -> Vector:
+    return for_length(familiar, description).strangeness(description)
+
+
 def unfamiliarity(familiar: list[Familiar], descriptions: list[Vector]) -> str:
     """How the strangest of one side's recordings differs from the development set. Empty if all are familiar."""
-    description = max(descriptions, key=lambda each: for_length(familiar, each).strangeness(each))
-    measure = for_length(familiar, description)
+    description = max(descriptions, key=lambda each: _strangeness(familiar, each).max())
     # Among many familiar recordings, one lies further out by chance.
-    if measure.strangeness(description) <= 1 + 0.05 * np.log2(len(descriptions)):
+    if _strangeness(familiar, description).max() <= 1 + 0.1 * np.log2(len(descriptions)):
         return ""
+    measure = for_length(familiar, description)
     deviations = zip(MEASURES, measure.deviations(description), strict=False)
     causes = [words[int(deviation > 0)] for words, deviation in deviations if abs(deviation) > _MARKED]
     if not causes:
@@ -56,6 +62,7 @@ class _Side(NamedTuple):
 
     obstacle: str = ""  # Why it can have no ratio at all.
     unfamiliar: str = ""  # Why it needs a reference, if it does.
+    strangeness: tuple[float, ...] = ()  # In each view.
     group: int | None = None  # The references in its conditions.
     scores: Vector | None = None  # Against every reference.
     remoteness: float = 0  # From that group's conditions.
@@ -118,7 +125,8 @@ class Judge:
         longest = max(each[SECONDS] for each in descriptions)
         descriptions = [each for each in descriptions if each[SECONDS] >= min(LEAST_SECONDS, longest / 2)]
         cause = unfamiliarity(self._grounds.familiar, descriptions)
-        side = _Side(unfamiliar=cause and f"{name} {cause}", scores=scores)
+        strangeness = np.mean([_strangeness(self._grounds.familiar, each) for each in descriptions], axis=0)
+        side = _Side("", cause and f"{name} {cause}", tuple(strangeness.tolist()), scores=scores)
         if self._reference is None or scores is None:
             return side
         shares: Counter[int | None] = Counter()
@@ -163,7 +171,13 @@ class Judge:
         misfit = _is_misfit([side for side in sides if side.group is not None])
         if causes := [side.unfamiliar for side in sides if side.unfamiliar and (misfit or side.group is None)]:
             return "; ".join([*causes, self._remedy(misfit)])
-        return _Method(gender, None, None) if misfit else _Method(gender, known.group, questioned.group)
+        method = _Method(gender, None, None) if misfit else _Method(gender, known.group, questioned.group)
+        if (
+            method.normalised == "none"
+            and max(map(operator.add, known.strangeness, questioned.strangeness)) > _TOGETHER
+        ):
+            return f"both sides are somewhat unlike the development set; {self._remedy(misfit)}"
+        return method
 
     def _normalise(self, method: _Method, scores: Vector, known: list[_Side], questioned: list[_Side]) -> Vector:
         """The model meets the references that are like the test, and the test those that are like the model."""

@@ -38,7 +38,7 @@ _AUDIO_SUFFIXES = (
 _DESCRIPTIONS = "descriptions"  # For each recording: of all of it, and of its middle at each of these lengths.
 _CUT_SECONDS = 4, 8, 16
 _FURTHEST = 0.9
-_PLAINLY_FAMILIAR = 0.9
+_PLAINLY_FAMILIAR = 0.7
 _AS_TESTS = "tests:"  # In front of the names of the tables that hold the recordings as tests.
 
 
@@ -164,7 +164,7 @@ class Reference:
         for rows in self.groups:
             descriptions = self._descriptions[rows, length]
             measure = for_length(self._familiar, np.median(descriptions, axis=0))
-            is_familiar = np.median([measure.strangeness(each) for each in descriptions]) <= 1
+            is_familiar = np.median([measure.strangeness(each).max() for each in descriptions]) <= 1
             groups.append((Group(descriptions, measure), bool(is_familiar)))
         return groups
 
@@ -173,7 +173,7 @@ class Reference:
         lengths = np.median(self._descriptions[:, :, SECONDS], axis=0)
         groups = self._at_length(int(np.abs(np.log(lengths / description[SECONDS])).argmin()))
         # A varied group covers much, but a plainly familiar recording is not of an unfamiliar condition.
-        is_plain = for_length(self._familiar, description).strangeness(description) <= _PLAINLY_FAMILIAR
+        is_plain = for_length(self._familiar, description).strangeness(description).max() <= _PLAINLY_FAMILIAR
         densities = {
             index: group.log_density(description)
             for index, (group, is_familiar) in enumerate(groups)
