@@ -18,12 +18,18 @@ from voxfuse.cli import run
 import numpy as np
 
 import voxfuse
+from voxfuse.arrays import seeded_by
 from voxfuse.io.text import read_map
+from voxfuse.io.trials import Trials
 from voxfuse.io.validation import read_data_dir
 from voxfuse.scores.metrics import Costs, cllr, evaluate
 from voxfuse.system.audio import in_batches, recordings_of
+from voxfuse.system.development import score_development
 from voxfuse.system.enrolment import joined
 from voxfuse.system.judging import Judge
+from voxfuse.system.learning import learn_grounds
+
+_FEW = 15
 
 
 def enrol(system, folder):
@@ -70,17 +76,29 @@ def reference_files(folder):
     return list(read_map(str(folder / "reference/wav.scp"), fields=None).values())
 
 
+def grounds_from_few(system, exp):
+    """As if the development set had only some of its people."""
+    known, questioned = (read_data_dir(f"{exp}/data/dev_{side}") for side in ("enroll", "test"))
+    people = set(seeded_by("few").permutation(sorted(questioned.spk2utt))[:_FEW].tolist())
+    known = known.of_speakers([model for model in known.spk2utt if known.person(model) in people])
+    questioned = questioned.of_speakers(people)
+    questioned.trials = questioned.trials.where(questioned.trials.models.isin(set(known.spk2utt)))
+    questioned.trials = Trials.of(questioned.trials.rows())
+    return learn_grounds(score_development(system, known, questioned))
+
+
 def familiar(system, exp):
-    targets, scores, ratios = judged(
-        system, enrol(system, f"{exp}/data/eval_enroll"), prepare(system, f"{exp}/data/eval_test"), None
-    )
-    given = ~np.isnan(ratios)
-    print(
-        f"The recipe's own evaluation: {1 - given.mean():.1%} withheld. On the rest, Cllr is "
-        f"{cllr(ratios[given], targets[given]):.3f}, and that of the scores {cllr(scores[given], targets[given]):.3f}; "
-        f"{_over_100(targets[given], ratios[given])} of non-targets pass 100. "
-        "The bounds are {:.2g} and {:.0f}.\n".format(*np.exp(system.grounds.calibrations["none"].bounds))
-    )
+    enrolment, tests = enrol(system, f"{exp}/data/eval_enroll"), prepare(system, f"{exp}/data/eval_test")
+    for name, grounds in (f"{_FEW} development speakers", grounds_from_few(system, exp)), ("all", system.grounds):
+        system.grounds = grounds
+        targets, scores, ratios = judged(system, enrolment, tests, None)
+        given = ~np.isnan(ratios)
+        lowest, highest = np.exp(grounds.calibrations["none"].bounds)
+        print(
+            f"The recipe's own evaluation, with {name}: {1 - given.mean():.1%} withheld. On the rest, Cllr is "
+            f"{cllr(ratios[given], targets[given]):.3f}, and that of the scores {cllr(scores[given], targets[given]):.3f}; "
+            f"{_over_100(targets[given], ratios[given])} of non-targets pass 100. The bounds are {lowest:.2g} and {highest:.0f}.\n"
+        )
 
 
 def main(
@@ -89,7 +107,7 @@ def main(
     *,
     pairs: Annotated[
         str, "Conditions to cross, as FIRST+SECOND, separated by commas"
-    ] = "clean+room_and_hum,clean+babble_and_opus,street+rooms_and_amr",
+    ] = "clean+room_and_hum,clean+babble_and_opus,street+rooms_and_amr,radio+noise_gate,engine+echo",
 ) -> None:
     system = voxfuse.load(exp)
     familiar(system, exp)

@@ -19,6 +19,7 @@ conf_dir=$(absolute "$conf")
 # The experiment's folders. A dry run has them in a temporary place, where it makes only lists.
 unset VOXFUSE_FORCE VOXFUSE_DRY_ROOT
 real_exp=$exp given_data=${data-} spawned=() more_results=()
+trap 'kill $(jobs -p) 2> /dev/null || true; exit 130' INT # A step that was just spawned cannot hear Ctrl-C yet.
 trap 'wait; [ -z "${VOXFUSE_DRY_ROOT-}" ] || rm -rf "$VOXFUSE_DRY_ROOT"' EXIT
 if $dry_run; then
   VOXFUSE_DRY_ROOT=$(mktemp -d "${TMPDIR:-/tmp}/voxfuse.XXXXXXXX")

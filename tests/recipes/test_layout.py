@@ -83,7 +83,8 @@ def test_a_dry_run_needs_no_earlier_run(small_data, name, options, tool):
 def test_the_printed_commands_give_the_recipes_scores(small_run):
     command, clean = small_run
     for words in dry_run(*command, "by hand")[:-1]:
-        Path(re.sub("^.*[:,]", "", words[-1])).parent.mkdir(parents=True, exist_ok=True)
+        for output in words[-1], *(word for word in words if word.startswith("--squares=")):
+            Path(re.sub("^.*[:,=]", "", output)).parent.mkdir(parents=True, exist_ok=True)
         run(*words)
         if words[0] == "train-ubm":  # The step rounds the model between its iterations, and one process does not.
             stepwise = clean / "model/gmm" / Path(words[-1]).name

@@ -11,7 +11,7 @@ from scipy import signal
 
 import voxfuse
 from support import ROOT, fails, real_data, recipe, results, run, scores, write
-from voxfuse.arrays import seeded_by
+from voxfuse.arrays import moving_average, seeded_by
 from voxfuse.frontend.resample import resample
 from voxfuse.io.audio import read_audio, write_wav
 from voxfuse.io.text import read_map
@@ -204,3 +204,26 @@ def test_a_recipe_calls_an_unlike_evaluation_uncalibrated_and_uses_its_reference
     write(own_data / "reference/wav.scp", *(f"other{number} other{number}.wav" for number in range(20)))
     assert "Calibrated on the reference" in run(*command).stdout
     assert float(results("exp/referenced")["eval", "ratios"]["cllr"]) < 0.85
+
+
+@pytest.mark.slow
+def test_a_wide_band_system_learns_its_conditions_and_withholds_the_telephone_band(own_data, rng):
+    for listing in own_data.glob("*/wav.scp"):
+        files = read_map(str(listing), None)
+        for key, file in files.items():
+            wide = resample(read_audio(file)[0][:, 0], 8000, 16000)
+            hiss = np.diff(rng.normal(0, 0.02, len(wide) + 4), 4)  # Mostly above 4 kHz.
+            write_wav(f"{key}.wav", wide + hiss * moving_average(np.abs(wide), 80), 16000)
+        write(listing, *(f"{key} {key}.wav" for key in files))
+    shutil.copytree(ROOT / "conf", "conf")
+    write("conf/augment.conf", "--speeds=1.1", "--copies=0")
+    outcome = run(recipe("custom"), "--data", own_data, "--exp", "exp", "--conf-dir", "conf")
+    assert "Working at 16000 Hz" in outcome.stderr
+    assert "uncalibrated" not in outcome.stdout
+    system = voxfuse.load("exp")
+    model = system.enroll("eval000-enroll0.wav")
+    assert system.verify(model, "eval000-test0.wav").log_likelihood_ratio is not None
+    narrow = resample(resample(read_audio("eval000-test0.wav")[0][:, 0], 16000, 8000), 8000, 16000)
+    verdict = system.verify(model, (narrow / 32768, 16000))
+    assert verdict.log_likelihood_ratio is None
+    assert "only the telephone band" in verdict.note

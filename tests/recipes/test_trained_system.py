@@ -20,6 +20,7 @@ from voxfuse.io.text import read_map
 from voxfuse.system import audio as new_audio
 from voxfuse.system import tools
 from voxfuse.system.integrity import sha256
+from voxfuse.system.grounds import read_grounds, write_grounds
 from voxfuse.system.manifest import Step
 
 
@@ -44,7 +45,7 @@ def model(system, calls):
 
 @pytest.fixture
 def edited(demo):
-    """Makes a folder with only the files that the manifest lists, after `change` has been at the manifest."""
+    """Makes a folder with only the grounds and the files that the manifest lists, after `change` has been at the manifest."""
 
     def make(change=lambda manifest: None):
         manifest = json.loads((demo / "manifest.json").read_text())
@@ -53,6 +54,7 @@ def edited(demo):
             shutil.copy(demo / name, Path("exp", name))
         change(manifest)
         write("exp/manifest.json", json.dumps(manifest))
+        write_grounds("exp/fusion/grounds.ark", "exp", read_grounds(str(demo)))
         return "exp"
 
     return make
@@ -68,7 +70,8 @@ def test_files_and_arrays_get_the_recipes_own_score(demo, system, model, calls):
     arrays = [soundfile.read(call, dtype=dtype) for dtype in ("float64", "float32", "int32", "int16")]
     for questioned in call, Path(call), *arrays, soundfile.read(call, always_2d=True):
         verdict = system.verify(model, questioned)
-        assert verdict.score == verdict.log_likelihood_ratio == pytest.approx(own, abs=1e-4)
+        assert verdict.score == pytest.approx(own, abs=1e-4)
+        assert verdict.log_likelihood_ratio == pytest.approx(system.verify(model, call).log_likelihood_ratio, abs=1e-4)
     two_sides = np.column_stack([samples[::-1], samples]), rate
     assert system.verify(model, two_sides, channel="B").score == pytest.approx(own, abs=1e-4)
     from_array = system.enroll(soundfile.read(calls["eval000-enroll0"]), gender="male")
@@ -251,6 +254,7 @@ def test_a_manifest_can_run_no_command_and_name_no_outside_file(edited, change, 
 
 def test_a_wide_band_system_gives_telephone_speech_a_score_but_no_ratio(edited, model, calls):
     wide = voxfuse.load(edited(lambda manifest: manifest.update(wide_band=True, probe_scores={})))
+    wide.grounds = None  # The demo's are for the telephone band.
     samples, _ = soundfile.read(calls["eval000-test0"])
     upsampled = resample(samples, 8000, 16000)
     for narrow in (samples, 8000), (upsampled, 16000):
@@ -263,7 +267,7 @@ def test_a_wide_band_system_gives_telephone_speech_a_score_but_no_ratio(edited, 
     assert wide.verify(model, (np.zeros(8000), 8000)).note == "no speech"
     hiss = np.diff(np.random.default_rng(1).normal(0, 0.02, len(upsampled) + 4), 4)  # Mostly above 4 kHz.
     verdict = wide.verify(model, (upsampled + hiss * moving_average(np.abs(upsampled), 80), 16000))
-    assert verdict.log_likelihood_ratio == verdict.score
+    assert "telephone band" not in verdict.note
 
 
 @pytest.mark.slow
