@@ -19,8 +19,8 @@ from voxfuse.frontend.resample import resample
 from voxfuse.io.text import read_map
 from voxfuse.system import audio as new_audio
 from voxfuse.system import tools
-from voxfuse.system.integrity import sha256
 from voxfuse.system.grounds import read_grounds, write_grounds
+from voxfuse.system.integrity import sha256
 from voxfuse.system.manifest import Step
 
 
