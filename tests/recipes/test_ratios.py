@@ -95,6 +95,7 @@ def test_real_speech_gets_no_ratio_from_synthetic_voices_even_through_their_line
         assert verdict.log_likelihood_ratio is None, speaker
 
 
+@pytest.mark.slow
 def test_a_reference_calibrates_the_ratio_again_if_it_is_large_and_like_the_trial(demo, system):
     people = [f"person{number}" for number in range(8)]
     models = [system.enroll(sound(in_a_hall(person, 0, 16)), gender="m") for person in people]
@@ -130,6 +131,7 @@ def test_a_reference_calibrates_the_ratio_again_if_it_is_large_and_like_the_tria
     assert "on the reference" in mixed.note
 
 
+@pytest.mark.slow
 def test_a_folder_serves_as_a_reference_is_kept_and_no_trial_depends_on_another(demo):
     Path("others/.hidden").mkdir(parents=True)
     for number, (samples, rate) in enumerate(hall_reference(14)):
