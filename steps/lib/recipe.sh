@@ -18,9 +18,9 @@ conf_dir=$(absolute "$conf")
 
 # The experiment's folders. A dry run has them in a temporary place, where it makes only lists.
 unset VOXFUSE_FORCE VOXFUSE_DRY_ROOT
-real_exp=$exp given_data=${data-} spawned=() more_results=()
+real_exp=$exp given_data=${data-} spawned=() more_results=() lock_link=
 trap 'kill $(jobs -p) 2> /dev/null || true; exit 130' INT # A step that was just spawned cannot hear Ctrl-C yet.
-trap 'wait; [ -z "${VOXFUSE_DRY_ROOT-}" ] || rm -rf "$VOXFUSE_DRY_ROOT"' EXIT
+trap 'wait; [ -z "$lock_link" ] || rm -f "$lock_link"; [ -z "${VOXFUSE_DRY_ROOT-}" ] || rm -rf "$VOXFUSE_DRY_ROOT"' EXIT
 if $dry_run; then
   VOXFUSE_DRY_ROOT=$(mktemp -d "${TMPDIR:-/tmp}/voxfuse.XXXXXXXX")
   export VOXFUSE_DRY_ROOT
@@ -33,7 +33,7 @@ export VOXFUSE_CONF=$conf VOXFUSE_DIGESTS=$exp/work/digests VOXFUSE_OWN_FILES=$e
 start_recipe() {
   mkdir -p "$exp/work"
   exec 9>> "$exp/work/lock"
-  "$utils/lock.py" "$exp"
+  lock_link=$("$utils/lock.py" "$exp" $$)
   : > "$VOXFUSE_OWN_FILES"
   [ "$conf_dir" -ef "$conf" ] || make_lists "$steps/once.sh" --here true cp -RL "$conf_dir/." "$conf"
 }
@@ -80,7 +80,9 @@ check_data() {
 
 # make_audio <threads> <script>...: runs a script that writes audio, and its data directories in $exp/source.
 make_audio() {
-  "$steps/once.sh" --threads "$@" --nj=THREADS WORK/audio "$exp/source"
+  local threads=$1
+  [[ $cmd == utils/run.py || $threads -le 4 ]] || threads=4 # It is one job, which any node must have room for.
+  "$steps/once.sh" --threads "$threads" "${@:2}" --nj=THREADS WORK/audio "$exp/source"
   $dry_run || return 0
   [ ! -d "$real_exp/source" ] || { ln -s "$real_exp/source" "$exp/source" && return; }
   say "A few synthetic voices stand in for the audio. After a run with --stop-stage 0, sets and sizes are the real ones"
