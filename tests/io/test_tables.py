@@ -104,7 +104,7 @@ def test_the_p_option_skips_a_bad_entry_and_goes_on():
         ("a [ 1 ]\na [ 2 ]", "twice"),
         ("a [ 1 nan ]", "NaN"),
         ("a [ 1 ]\nb [ 1 2 ]", "dimension"),
-        ("a [\n 1 2 ]", "vector"),
+        ("a [\n 1 2\n 3 4 ]", "vector"),
     ],
 )
 def test_bad_entries_are_named(text, cause):

@@ -1,16 +1,18 @@
 """Reading tables of matrices or vectors, in order or by key. Anything short or damaged is an error."""
 
 import contextlib
+import io
 import threading
 import weakref
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Mapping
-from typing import BinaryIO, Literal
+from typing import BinaryIO, Literal, cast
 
 import numpy as np
 
 from voxfuse.arrays import Array, Matrix, all_finite, converted
 from voxfuse.errors import InputError, located
+from voxfuse.io import npy
 from voxfuse.io.messages import warn
 from voxfuse.io.objects import read_object, read_word, skip_object
 from voxfuse.io.origin import Origin, common_origin, read_origin
@@ -20,6 +22,8 @@ from voxfuse.io.text import read_map
 
 Kind = Literal["matrix", "vector"]
 _ROW_SLACK = 3  # Kaldi lets a range run this far past the end, because segment times are rounded.
+_OPEN_FILES = 64
+_PICKLE_STARTS = (b"\x80", b"PK\x03\x04")  # A pickle, and the zip file of torch.save or numpy.savez.
 Entries = Iterable[tuple[str, Array]]
 
 
@@ -57,6 +61,7 @@ class _Source:
         self._width: int | None = None
         self._width_source = "the entries before it"
         self._files: dict[str, BinaryIO] = {}
+        self._archives: dict[str, Lookup] = {}  # Those that the scp names with no offset.
         self._closer = contextlib.ExitStack()
         weakref.finalize(self, self._closer.close)
         self._script = read_map(self.name, fields=None) if self._specifier.kind == "scp" else None
@@ -74,8 +79,11 @@ class _Source:
         ndim = {"matrix": 2, "vector": 1, None: array.ndim}[self._kind]
         if not array.size:
             return np.zeros((0,) * ndim, self._dtype)
+        if ndim == 1 and array.shape[:-1] == (1,):
+            array = array[0]
         if array.ndim != ndim:
-            raise InputError(f"expected a {self._kind}, got a {'matrix' if array.ndim == 2 else 'vector'}")
+            found = f"a matrix of {len(array)} rows" if array.ndim == 2 else "a vector"
+            raise InputError(f"expected a {self._kind}, got {found}")
         if not all_finite(array := converted(array, self._dtype)):
             raise InputError("it holds NaN or infinity")
         if self._uniform and self._width not in (None, array.shape[-1]):
@@ -83,14 +91,31 @@ class _Source:
         self._width = array.shape[-1]
         return array
 
-    def _read_location(self, location: str) -> Array:
+    def _read_whole_file(self, key: str, name: str) -> Array:
+        """An scp entry with no offset: one Kaldi object, a .npy file, or an archive that holds the key."""
+        if name not in self._archives:
+            with open_input(name) as stream, located(name):
+                start = cast(io.BufferedReader, stream).peek(4)
+                if start.startswith(npy.FIRST_BYTE):
+                    return npy.read_npy(stream)
+                if start.startswith(_PICKLE_STARTS):
+                    raise InputError("a pickle or a zip file is never loaded; write each entry with numpy.save")
+                if start.lstrip()[:1] in b"\0[" or not is_plain_file(name):
+                    return read_object(stream)
+            if len(self._archives) > _OPEN_FILES:
+                self._archives.clear()
+            self._archives[name] = Lookup(f"ark:{name}", None, uniform=False, dtype=self._dtype)
+        if key not in self._archives[name]:
+            raise InputError(f"{name} is an archive that lacks this key; to take another's entry, give its :offset")
+        return self._archives[name][key]
+
+    def _read_location(self, key: str, location: str) -> Array:
         name, spans = split_range(location)
         path, offset = split_offset(name)
         if offset is None or is_pipe(name):
-            with open_input(name) as stream:
-                array = read_object(stream)
+            array = self._read_whole_file(key, name)
         else:
-            if len(self._files) > 64:
+            if len(self._files) > _OPEN_FILES:
                 self._closer.close()
                 self._files.clear()
             if path not in self._files:
@@ -107,7 +132,7 @@ class _Source:
         """None for a bad entry that the `p` option lets us skip."""
         try:
             with located(f"{self.name}: {key}"):
-                return self._read_location(location)
+                return self._read_location(key, location)
         except InputError as error:
             self._skip_or_raise(error)
             return None
@@ -180,7 +205,7 @@ class Lookup(_Source, Mapping[str, Array]):
             raise InputError(f"{key} is not in {self.name}")
         with self._lock, located(f"{self.name}: {key}"):
             if self._script is not None:
-                return self._read_location(self._script[key])
+                return self._read_location(key, self._script[key])
             self._archive.seek(self._offsets[key])
             return self._checked(read_object(self._archive))
 
