@@ -5,14 +5,16 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from voxfuse.arrays import Vector
-from voxfuse.errors import InputError
+from voxfuse.errors import InputError, located
+from voxfuse.io.layouts import Layout, layout_of, split_fields
 from voxfuse.io.text import text_blocks
 
-_BLANK_LINE = re.compile(r"^[^\S\n]*\n", re.MULTILINE)
+_FILLED_LINE = re.compile(r"^[^\S\n]*[,;]*[^\s,;].*", re.MULTILINE)  # A spreadsheet's empty row is all separators.
 
 
 @dataclass(frozen=True)
@@ -72,28 +74,68 @@ class ColumnBuilder:
         return Column(list(self._code), np.concatenate(self._blocks))
 
 
-def column_blocks(name: str, widths: tuple[int, ...], layout: str) -> Iterator[tuple[Vector, list[list[str]]]]:
-    """Each block's line numbers and columns. All lines have the same width, which is one of `widths`."""
-    width, first = 0, 1
-    for block in text_blocks(name):
-        numbers = np.arange(first, first + block.count("\n"), dtype=np.int32)
-        first += len(numbers)
-        # One split for the whole block is several times faster than one for each line. NUL marks the line ends.
-        words = block.replace("\n", " \0 ").split()
-        if not width or not _is_regular(words, width, len(numbers)):
-            sizes = np.array([len(line.split()) for line in block[:-1].split("\n")])
-            if not sizes.any():
+class Block(NamedTuple):
+    lines: Vector
+    columns: list[list[str]]
+    header: list[str]  # Empty if the file has none.
+
+
+def _split_at_once(text: str, separator: str, width: int, lines: int) -> list[list[str]] | None:
+    """The columns, if every line is plain and has this width. It is several times faster than a split of each line."""
+    if not separator:
+        words = text.replace("\n", " \0 ").split()  # NUL marks the line ends.
+    elif any(mark in text for mark in ('"', " ", separator + "\n")):
+        return None
+    else:
+        words = text.replace("\n", f"{separator}\0{separator}").split(separator)[:-1]
+    if len(words) != lines * (width + 1) or words[width :: width + 1].count("\0") != lines:
+        return None
+    return [words[column :: width + 1] for column in range(width)]
+
+
+def _split_each_line(name: str, text: str, numbers: Vector, layout: Layout, width: int) -> Block:
+    rows, kept = [], []
+    for number, line in zip(numbers.tolist(), text[:-1].split("\n"), strict=True):
+        with located(f"{name}:{number}"):
+            if not (fields := split_fields(line, layout.separator)):
                 continue
-            width = width or int(sizes[sizes > 0][0])
-            if len(wrong := np.flatnonzero((sizes > 0) & ((sizes != width) | (width not in widths)))):
-                line = block.split("\n")[wrong[0]].strip()
-                expected = f"{width} fields, as in the lines before" if width in widths else f"'{layout}'"
-                raise InputError(f"{name}:{numbers[wrong[0]]}: expected {expected}, got '{line[:80]}'")
-            numbers, words = numbers[sizes > 0], _BLANK_LINE.sub("", block).replace("\n", " \0 ").split()
-        yield numbers, [words[column :: width + 1] for column in range(width)]
-    if not width:
-        raise InputError(f"{name} is empty; expected lines of '{layout}'")
+            if layout.separator == "\t" and len(fields) < width == len(line.split()):
+                fields = line.split()  # Typed by hand under a header that has tabs.
+            elif layout.header and layout.separator and line.count(layout.separator) >= width - 1:
+                fields += [""] * (width - len(fields))
+            if len(fields) != width:
+                raise InputError(f"expected {width} fields, as in the lines before, got '{line.strip()[:80]}'")
+        rows.append(fields)
+        kept.append(number)
+    return Block(np.array(kept, np.int32), [[row[column] for row in rows] for column in range(width)], layout.header)
 
 
-def _is_regular(words: list[str], width: int, lines: int) -> bool:
-    return len(words) == lines * (width + 1) and words[width :: width + 1].count("\0") == lines
+def column_blocks(name: str, widths: tuple[int, ...], expected: str) -> Iterator[Block]:
+    """A list's rows, a block at a time. All have the header's width or, if there is none, one of `widths`."""
+    layout, width, first, rows = None, 0, 1, 0
+    for text in text_blocks(name):
+        if layout is None:
+            if not (match := _FILLED_LINE.search(text)):
+                first += text.count("\n")
+                continue
+            first += text.count("\n", 0, match.start())
+            with located(f"{name}:{first}"):
+                layout = layout_of(match[0])
+                width = len(layout.header or split_fields(match[0], layout.separator))
+                if not layout.header and width not in widths:
+                    raise InputError(
+                        f"expected '{expected}', or a header line that names modelid and segmentid, "
+                        f"got '{match[0].strip()[:80]}'"
+                    )
+            text = text[match.end() if layout.header else match.start() :]
+        numbers = np.arange(first, first + text.count("\n"), dtype=np.int32)
+        first += len(numbers)
+        columns = _split_at_once(text, layout.separator, width, len(numbers))
+        block = (
+            Block(numbers, columns, layout.header) if columns else _split_each_line(name, text, numbers, layout, width)
+        )
+        if len(block.lines):
+            rows += len(block.lines)
+            yield block
+    if not rows:
+        raise InputError(f"{name} is empty; expected lines of '{expected}'")
