@@ -4,13 +4,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import naive
-from support import ROOT, load, run, write
+from support import ROOT, fails, load, run, write
+from voxfuse.api import features
+from voxfuse.errors import InputError
 from voxfuse.frontend.lpcc import Lpcc, LpccOptions
 from voxfuse.frontend.mel import MelOptions
 from voxfuse.frontend.mfcc import Mfcc
 from voxfuse.frontend.plp import Plp, PlpOptions
 from voxfuse.frontend.resample import resample
 from voxfuse.io.audio import write_wav
+from voxfuse.io.origin import describe
+from voxfuse.io.text import read_map
+from voxfuse.stages.features import ShiftOptions
 
 OPTIONS = [
     "--config={conf}",
@@ -83,3 +88,40 @@ def test_dither_follows_the_key(wav_scp):
     one, two = load("ark:one.ark"), load("ark:two.ark")
     assert np.array_equal(one["y"], two["y"])
     assert not np.array_equal(one["x"], one["y"])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--num-mel-bins=40 --window-type=hamming --subtract-mean --allow-downsample --verbose=2",
+        "--use-energy --use-log-fbank=false --snip-edges=false --low-freq=100",
+    ],
+)
+def test_filterbanks_and_durations_equal_kaldis(kaldi, wav_scp, options):
+    words = "--sample-frequency=8000", "--dither=0", *options.split(), wav_scp
+    logged = run("compute-fbank", "--write-utt2dur=ark,t:our_durations", *words, "ark:ours.ark").stderr
+    theirs = run("compute-fbank-feats", "--write-utt2dur=ark,t:durations", *words, "ark:kaldi.ark").stderr
+    for key, expected in load("ark:kaldi.ark").items():
+        np.testing.assert_allclose(load("ark:ours.ark")[key], expected, rtol=1e-3, atol=2e-3)
+    ours, kaldis = (
+        {key: float(text) for key, text in read_map(name).items()} for name in ("our_durations", "durations")
+    )
+    assert ours == pytest.approx(kaldis)
+    assert logged.count("Processed features for key") == theirs.count("Processed features for key")
+
+
+def test_resampling_is_allowed_or_refused_as_asked(speech):
+    sound = speech / 32768, 8000
+    assert features.fbank(sound, sample_frequency=16000, allow_upsample=True).shape == features.fbank(sound).shape
+    with pytest.raises(InputError, match="below the 16000 Hz"):
+        features.mfcc(sound, sample_frequency=16000)
+    with pytest.raises(InputError, match="above the 4000 Hz"):
+        features.mfcc(sound, sample_frequency=4000, allow_downsample=False)
+    assert describe("tool", MelOptions(allow_upsample=True)) == describe("tool", MelOptions())
+
+
+def test_speech_is_not_detected_from_energies_that_lost_their_level(wav_scp):
+    run("compute-mfcc", f"--config={write('mfcc.conf', '--subtract-mean')}", wav_scp, "ark:raw")
+    fails("detect-speech", "--verbose=1", "ark:raw", "ark:vad", saying="--subtract-mean takes away the levels")
+    with pytest.raises(InputError, match="--subtract-mean takes away the levels"):
+        ShiftOptions(front_end="mfcc.conf").milliseconds()

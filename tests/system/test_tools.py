@@ -8,7 +8,7 @@ from voxfuse.io.arguments import default_options
 from voxfuse.system.tools import TOOLS
 
 # The system cuts the audio itself, and trains nothing.
-ONLY_IN_BIN = {"channel", "segments", "skip-bad", "squares"}
+ONLY_IN_BIN = {"channel", "segments", "skip-bad", "squares", "write-utt2dur", "verbose", "num-utts", "num-threads"}
 ONLY_IN_A_SYSTEM = {"round-segments"}
 
 

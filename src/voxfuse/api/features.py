@@ -6,29 +6,30 @@ from numpy.typing import ArrayLike
 
 from voxfuse.api.inputs import Channel, checked_array, checked_options
 from voxfuse.arrays import Matrix, Vector
-from voxfuse.errors import InputError
+from voxfuse.frontend.fbank import Fbank, FbankOptions
 from voxfuse.frontend.framing import Extractor, FrameOptions
 from voxfuse.frontend.lpcc import Lpcc, LpccOptions
 from voxfuse.frontend.mel import MelOptions
 from voxfuse.frontend.mfcc import Mfcc
 from voxfuse.frontend.plp import Plp, PlpOptions
 from voxfuse.frontend.process import ProcessOptions
-from voxfuse.frontend.resample import resample
 from voxfuse.frontend.vad import VadOptions
 from voxfuse.io.tables import InMemory
-from voxfuse.stages.features import cepstra_of, select_frames, speech_frames
+from voxfuse.stages.features import cepstra_of_recording, select_frames, speech_frames
 from voxfuse.system.audio import Sound, read_sound
 
-__all__ = ["detect_speech", "lpcc", "mfcc", "plp", "process"]
+__all__ = ["detect_speech", "fbank", "lpcc", "mfcc", "plp", "process"]
 
 _KEY = "cepstra"  # What a message calls the one recording.
 
 
 def _cepstra(extractor: Extractor, sound: Sound, channel: Channel) -> Matrix:
-    recording, wanted = read_sound(sound, channel), extractor.options.rate
-    if recording.rate < wanted:
-        raise InputError(f"the sound's rate is {recording.rate} Hz, below the {wanted} Hz of sample_frequency")
-    return cepstra_of(extractor, recording.key, resample(recording.samples, recording.rate, wanted))
+    return cepstra_of_recording(extractor, read_sound(sound, channel))
+
+
+def fbank(sound: Sound, *, channel: Channel = -1, **options: Any) -> Matrix:
+    """Shape (frames, filters), as compute-fbank gives them."""
+    return _cepstra(Fbank(checked_options(FbankOptions, options)), sound, channel)
 
 
 def mfcc(sound: Sound, *, channel: Channel = -1, **options: Any) -> Matrix:

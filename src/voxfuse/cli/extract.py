@@ -1,27 +1,47 @@
-"""The loop that the three front-end tools share."""
+"""The loop that the front-end tools share."""
+
+from dataclasses import dataclass
+from typing import Annotated
 
 from voxfuse.cli.meter import progress
 
+from voxfuse.errors import InputError
 from voxfuse.frontend.framing import Extractor
-from voxfuse.io.messages import tool_name
+from voxfuse.io.messages import log, tool_name
 from voxfuse.io.origin import Origin, describe
 from voxfuse.io.recordings import AudioOptions, Recordings
 from voxfuse.io.specifiers import parse_wspecifier
 from voxfuse.io.streams import is_plain_file
+from voxfuse.io.text import write_map
 from voxfuse.io.writer import write_table
 from voxfuse.stages.features import cepstra_of
 
 
-def extract_features(extractor: Extractor, wav: str, feats: str, audio: AudioOptions) -> str:
+@dataclass(frozen=True)
+class LogOptions:
+    write_utt2dur: Annotated[str, "Wspecifier for each recording's seconds, such as ark,t:utt2dur"] = ""
+    verbose: Annotated[int, "From 2, as in Kaldi, log each recording"] = 0
+
+    def __post_init__(self) -> None:
+        if self.write_utt2dur and parse_wspecifier(self.write_utt2dur).scp:
+            raise InputError(f"--write-utt2dur: expected ark,t:FILE, got '{self.write_utt2dur}'")
+
+
+def extract_features(extractor: Extractor, wav: str, feats: str, audio: AudioOptions, logs: LogOptions) -> str:
     options = extractor.options
-    recordings = Recordings(wav, options.rate, audio)
+    recordings = Recordings(wav, options.rate, audio, options.allow_upsample, options.allow_downsample)
     replacing = is_plain_file(parse_wspecifier(feats).ark)
-    frames = 0
+    frames, durations = 0, {}
     with write_table(feats, Origin((describe(tool_name(), options),))) as output:
         for key, samples in progress(recordings):
             output[key] = features = cepstra_of(extractor, key, samples)
             frames += len(features)
+            durations[key] = f"{len(samples) / options.rate:.7g}"
+            if logs.verbose >= 2:
+                log(f"Processed features for key {key}")
         if recordings.failed and (replacing or not len(output)):
             recordings.check("; the earlier output is kept" if replacing else "")
+    if logs.write_utt2dur:
+        write_map(parse_wspecifier(logs.write_utt2dur).ark, durations)
     recordings.check(f"; wrote the other {len(output)}")
     return f"Done {len(output)} recordings, {recordings.seconds / 3600:.2f} hours, {frames} frames"

@@ -1,7 +1,7 @@
 """What the front ends share: their frame options, and the loop over blocks of frames."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 import numpy as np
@@ -23,7 +23,7 @@ _BLOCK_GROUPS = 256
 
 @dataclass(frozen=True)
 class FrameOptions:
-    sample_frequency: Annotated[float, "Sample rate in Hz; audio above it is resampled", Range(1000, 192000)] = 8000
+    sample_frequency: Annotated[float, "Sample rate to work at, in Hz", Range(1000, 192000)] = 8000
     frame_length: FrameLength = 25
     frame_shift: FrameShift = 10
     window_type: WindowType = "povey"
@@ -33,6 +33,10 @@ class FrameOptions:
     dither: Annotated[float, "Deviation of added noise, seeded by the key", Range(0, 32768)] = 0
     raw_energy: Annotated[bool, "Take the energy before pre-emphasis and the window"] = True
     energy_floor: Annotated[float, "Floor on the energy, before the logarithm", NON_NEGATIVE] = 0
+    subtract_mean: Annotated[bool, "Subtract each column's mean over the recording"] = False
+    # These two decide which audio is taken, and not what is made of it.
+    allow_downsample: Annotated[bool, "Resample audio of a higher rate"] = field(default=True, compare=False)
+    allow_upsample: Annotated[bool, "Resample audio of a lower rate"] = field(default=False, compare=False)
 
     @property
     def rate(self) -> int:
@@ -118,4 +122,6 @@ class Extractor(ABC):
             inside = samples[start * shift :][: len(block)]
             block[: len(inside)] = inside
             rows[:] = self._block(block, len(rows))
+        if self.options.subtract_mean and count:
+            features -= features.mean(0, dtype=float).astype(np.float32)
         return features

@@ -1,4 +1,4 @@
-"""The triangular mel filters of MFCC and PLP, placed as Kaldi places them."""
+"""The triangular mel filters of the filterbank, MFCC and PLP, placed as Kaldi places them."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -12,10 +12,14 @@ from voxfuse.options import NON_NEGATIVE, Range
 
 
 @dataclass(frozen=True)
-class MelOptions(FrameOptions):
+class FilterOptions(FrameOptions):
     num_mel_bins: Annotated[int, "Triangular filters", Range(3, 256)] = 23
     low_freq: Annotated[float, "Lower edge of the first filter, in Hz", NON_NEGATIVE] = 20
     high_freq: Annotated[float, "Upper edge of the last filter, in Hz; if <= 0, an offset from Nyquist"] = 0
+
+
+@dataclass(frozen=True)
+class MelOptions(FilterOptions):
     num_ceps: NumCeps = 13
     cepstral_lifter: Annotated[float, "Liftering constant; 0 for none", Range(0, 1000)] = 22
     use_energy: Annotated[bool, "Put the log energy in column 0, rather than c0"] = True
@@ -25,7 +29,7 @@ def _mel(hertz: Array) -> Array:
     return 1127 * np.log1p(hertz / 700)
 
 
-def mel_filters(options: MelOptions) -> tuple[Matrix, Vector]:
+def mel_filters(options: FilterOptions) -> tuple[Matrix, Vector]:
     """The weights, shape (filters, FFT size / 2), and each filter's centre in Hz."""
     nyquist = options.rate / 2
     high = options.high_freq if options.high_freq > 0 else nyquist + options.high_freq

@@ -7,7 +7,7 @@ import math
 import sys
 import textwrap
 from collections.abc import Callable, Iterator
-from typing import Any, Literal, NamedTuple, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
 
 from voxfuse.errors import InputError, located
 from voxfuse.io.text import numbered_lines
@@ -95,7 +95,7 @@ def _split_option(word: str) -> tuple[str, str | None]:
     return name.strip().replace("_", "-"), value.strip() if equals else None
 
 
-def _config_settings(path: str) -> Iterator[tuple[str, str, str | None]]:
+def config_settings(path: str) -> Iterator[tuple[str, str, str | None]]:
     """Each option's place, name and value."""
     for number, line in numbered_lines(path):
         if text := line.partition("#")[0].strip():
@@ -112,15 +112,15 @@ def convert_value(annotated: Any, text: str) -> Any:
 
 def read_config(path: str) -> dict[str, str]:
     """An option file's settings, as text. A bare flag is true."""
-    return {f"--{name}": "true" if value is None else value for _, name, value in _config_settings(path)}
+    return {f"--{name}": "true" if value is None else value for _, name, value in config_settings(path)}
 
 
 def borrowed_option(config: str, name: str, annotated: Any, value: Any) -> Any:
     """What another tool's option file sets `name` to, or else `value`."""
-    for place, found, text in _config_settings(config) if config else ():
+    for place, found, text in config_settings(config) if config else ():
         if found == name:
             with located(place):
-                value = convert_value(annotated, text or "")
+                value = convert_value(annotated, "true" if text is None else text)
     return value
 
 
@@ -163,11 +163,14 @@ def parse(
         if name != "config":
             typed.append((f"--{name}", name, value))
         elif value:
-            from_files += _config_settings(value)
+            from_files += config_settings(value)
 
     groups: dict[str | None, dict[str, Any]] = {option.group: {} for option in options.values()}
     for place, name, value in from_files + typed:
         with located(place):
+            if name == "verbose" and name not in options:  # Kaldi's scripts give it to any tool.
+                convert_value(Annotated[int, ""], value or "")
+                continue
             if name not in options:
                 raise InputError("no such option; --help lists them")
             option = options[name]

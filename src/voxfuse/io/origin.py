@@ -1,4 +1,4 @@
-"""Which front end and which UBM a file belongs to, recorded beside it in `FILE.origin`.
+"""Which front end and UBM a file belongs to, and what its means were taken over, recorded beside it in `FILE.origin`.
 
 The record carries a fingerprint of its file, so one left behind by a replaced file is ignored.
 """
@@ -49,6 +49,8 @@ class Origin:
 
     front_end: tuple[str, ...] = ()  # One line for each stage that shaped the values.
     ubm: tuple[float, ...] = ()  # Checksums of the UBM's parameters.
+    # The recordings behind each vector that is the mean of several.
+    counts: dict[str, int] = dataclasses.field(default_factory=dict, hash=False)
 
     def then(self, stage: str) -> "Origin":
         """The origin of what `stage` makes from this."""
@@ -65,7 +67,7 @@ class Origin:
         # The tolerance lets a UBM pass through Kaldi's text format.
         if not all(math.isclose(a, b, rel_tol=2e-6) for a, b in zip(self.ubm, other.ubm, strict=False)):
             raise InputError(f"UBM mismatch: {name} and {other_name} belong to different UBMs")
-        return Origin(self.front_end or other.front_end, self.ubm or other.ubm)
+        return Origin(self.front_end or other.front_end, self.ubm or other.ubm, self.counts | other.counts)
 
 
 def common_origin(origins: dict[str, Origin]) -> Origin:
@@ -84,9 +86,12 @@ def describe(tool: str, options: Any) -> str:
     """A stage as one line: the tool, and the values in its options dataclass.
 
     A value that is the default stands in brackets. Files from before its option existed then agree with it.
+    A field that is left out of comparisons is left out here.
     """
     words = [tool]
     for field in dataclasses.fields(options):
+        if not field.compare:
+            continue
         value = getattr(options, field.name)
         text = f"{value:g}" if type(value) in (int, float) else str(value).lower()
         word = f"--{field.name.replace('_', '-')}={text}"
@@ -105,8 +110,9 @@ def read_origin(name: str) -> Origin:
             try:
                 record = json.load(file)
                 if record["file"] == _fingerprint(name):
-                    return Origin(tuple(map(str, record["front_end"])), tuple(map(float, record["ubm"])))
-            except (ValueError, KeyError, TypeError):
+                    counts = {key: max(int(count), 1) for key, count in record.get("counts", {}).items()}
+                    return Origin(tuple(map(str, record["front_end"])), tuple(map(float, record["ubm"])), counts)
+            except (ValueError, KeyError, TypeError, AttributeError, OverflowError):
                 raise InputError(f"{name}{SUFFIX} is damaged; remove it to go on without its checks") from None
     return Origin()
 

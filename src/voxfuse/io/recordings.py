@@ -33,9 +33,11 @@ class Recording(NamedTuple):
     file: str  # The scp's entry, if that is a mono file and the samples are all of it; or else empty.
 
 
-def require_rate(rate: int, needed: int) -> None:
-    if rate < needed:
+def require_rate(rate: int, needed: int, allow_upsample: bool = False, allow_downsample: bool = True) -> None:
+    if rate < needed and not allow_upsample:
         raise InputError(f"its rate is {rate} Hz, below the {needed} Hz of --sample-frequency")
+    if rate > needed and not allow_downsample:
+        raise InputError(f"its rate is {rate} Hz, above the {needed} Hz of --sample-frequency; see --allow-downsample")
 
 
 def cut_recording(key: str, audio: Matrix, rate: int, segment: Segment, location: str) -> Recording:
@@ -60,9 +62,17 @@ def read_recordings(locations: dict[str, str], segments: dict[str, Segment]) -> 
 class Recordings:
     """Yields (key, samples) at `rate`. A bad recording is named and passed over; `check` then fails the tool."""
 
-    def __init__(self, rspecifier: str, rate: int, options: AudioOptions) -> None:
+    def __init__(
+        self,
+        rspecifier: str,
+        rate: int,
+        options: AudioOptions,
+        allow_upsample: bool = False,
+        allow_downsample: bool = True,
+    ) -> None:
         kind, self.name, permissive = parse_rspecifier(rspecifier)
         self._rate, self._channel, self._skip = rate, options.channel, options.skip_bad or permissive
+        self._allow_upsample, self._allow_downsample = allow_upsample, allow_downsample
         self._script = read_map(self.name, fields=None) if kind == "scp" else None
         self._segments = read_segments(options.segments) if options.segments else None
         self._utterances = invert({key: segment.recording for key, segment in (self._segments or {}).items()})
@@ -99,7 +109,7 @@ class Recordings:
     def _cut(self, key: str, audio: Matrix, rate: int, segment: Segment, location: str) -> Recording:
         segment = segment if segment.side >= 0 else segment._replace(side=self._channel)
         recording = cut_recording(key, audio, rate, segment, "" if self._script is None else location)
-        require_rate(rate, self._rate)
+        require_rate(rate, self._rate, self._allow_upsample, self._allow_downsample)
         self.seconds += len(recording.samples) / rate
         return recording
 

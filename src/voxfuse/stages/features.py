@@ -9,8 +9,10 @@ from voxfuse.arrays import Matrix, Vector, seeded_by
 from voxfuse.errors import InputError, located
 from voxfuse.frontend.framing import Extractor, FrameOptions, FrameShift
 from voxfuse.frontend.process import ProcessOptions, process
+from voxfuse.frontend.resample import resample
 from voxfuse.frontend.vad import VadOptions, detect_speech, select_within
 from voxfuse.io.arguments import borrowed_option
+from voxfuse.io.recordings import Recording, require_rate
 from voxfuse.io.tables import Keyed
 from voxfuse.options import NON_NEGATIVE
 from voxfuse.stages.speakers import Groups
@@ -19,12 +21,22 @@ LinkUnchanged = Annotated[bool, "If a file needs no change, list it in the scp i
 Network = Annotated[str, "Weights from local/train_speech_network.py, instead of the package's"]
 Speech = Annotated[str, "Rspecifier of what is speech at all: a 0 or 1 for each 10 ms, as from find-speech"]
 Vad = Annotated[str, "Rspecifier of speech decisions; without it every frame is kept"]
+NO_LEVELS = (
+    "--subtract-mean takes away the levels that speech is detected by; leave it out, and let process-feats normalise"
+)
 
 
 def cepstra_of(extractor: Extractor, key: str, samples: Vector) -> Matrix:
     if dither := extractor.options.dither:
         samples = samples + dither * seeded_by(key).standard_normal(len(samples), "f")
     return extractor(samples)
+
+
+def cepstra_of_recording(extractor: Extractor, recording: Recording) -> Matrix:
+    options = extractor.options
+    with located(recording.file or recording.key):
+        require_rate(recording.rate, options.rate, options.allow_upsample, options.allow_downsample)
+    return cepstra_of(extractor, recording.key, resample(recording.samples, recording.rate, options.rate))
 
 
 def select_frames(key: str, cepstra: Matrix, speech: Keyed | None, frame_shift: float, options: VadOptions) -> Vector:
@@ -52,6 +64,8 @@ class ShiftOptions:
     front_end: Annotated[str, "Option file of the front end"] = ""
 
     def milliseconds(self) -> float:
+        if borrowed_option(self.front_end, "subtract-mean", Annotated[bool, ""], False):
+            raise InputError(f"{self.front_end}: {NO_LEVELS}")
         return self.frame_shift or borrowed_option(self.front_end, "frame-shift", FrameShift, FrameOptions.frame_shift)
 
 

@@ -10,27 +10,30 @@ from typing import Annotated
 import numpy as np
 
 from voxfuse.arrays import Vector, to_int16
-from voxfuse.errors import InputError, located
+from voxfuse.errors import InputError
+from voxfuse.frontend.fbank import Fbank, FbankOptions
 from voxfuse.frontend.framing import Extractor
 from voxfuse.frontend.lpcc import Lpcc, LpccOptions
 from voxfuse.frontend.mel import MelOptions
 from voxfuse.frontend.mfcc import Mfcc
 from voxfuse.frontend.plp import Plp, PlpOptions
 from voxfuse.frontend.process import ProcessOptions
-from voxfuse.frontend.resample import resample
 from voxfuse.frontend.speech import SpeechOptions, find_speech
 from voxfuse.frontend.tones import ToneOptions, remove_tones
 from voxfuse.frontend.vad import VadOptions
 from voxfuse.gmm.adaptation import MapOptions
 from voxfuse.gmm.posteriors import Aligner
 from voxfuse.io.models import read_array, read_gmm
-from voxfuse.io.recordings import Recording, require_rate
+from voxfuse.io.recordings import Recording
+from voxfuse.io.speaker_network import SpeakerNetwork
 from voxfuse.io.speech_network import read_speech_network
-from voxfuse.io.tables import InMemory, Lookup, Table
+from voxfuse.io.tables import InMemory, Keyed, Lookup, Table
 from voxfuse.io.trials import Trials, join_systems
 from voxfuse.stages import discriminative, features, vectors
 from voxfuse.stages.cohort import Cohort, CohortOptions, TrialScorer
+from voxfuse.stages.counts import CountRecordings, set_counts
 from voxfuse.stages.durations import DurationOptions, seconds_by_trial
+from voxfuse.stages.embeddings import Embedder, EmbeddingOptions
 from voxfuse.stages.fusing import FuseOptions, Fuser
 from voxfuse.stages.gmm import ChannelMapper, adapt_model
 from voxfuse.stages.normalising import NormOptions, normalise
@@ -87,13 +90,11 @@ def _find_speech(wav: str, speech: str, *, options: SpeechOptions, network: feat
 
 
 def _extract(extractor: Extractor, wav: str, feats: str) -> Run:
-    def cepstra(recording: Recording) -> Vector:
-        with located(recording.file or recording.key):
-            require_rate(recording.rate, extractor.options.rate)
-        samples = resample(recording.samples, recording.rate, extractor.options.rate)
-        return features.cepstra_of(extractor, recording.key, samples)
+    return _each_recording(wav, feats, lambda recording: features.cepstra_of_recording(extractor, recording))
 
-    return _each_recording(wav, feats, cepstra)
+
+def _compute_fbank(wav: str, feats: str, *, options: FbankOptions) -> Run:
+    return _extract(Fbank(options), wav, feats)
 
 
 def _compute_mfcc(wav: str, feats: str, *, options: MelOptions) -> Run:
@@ -207,6 +208,18 @@ def _extract_ivectors(ubm: str, extractor_file: str, feats: str, output: str) ->
     )
 
 
+def _extract_embeddings(
+    model: str, wav: str, output: str, *, options: EmbeddingOptions, speech: features.Speech = ""
+) -> Run:
+    embed = Embedder(SpeakerNetwork(model), options)
+
+    def run(batch: Batch) -> None:
+        decisions = batch.table(speech) if speech else None
+        batch.put_table(output, ((key, embed(each, decisions)) for key, each in batch.get(wav, Audio).items()))
+
+    return run
+
+
 def _project_vectors(
     source: str,
     output: str,
@@ -250,13 +263,26 @@ def _svm_train(
     return run
 
 
+def _models(batch: Batch, models: str, options: ScoringOptions, count_recordings: bool) -> Keyed:
+    table = batch.table(models)
+    if options.plda and count_recordings:
+        set_counts(table, {name: len(speaker.recordings) for name, speaker in batch.speakers.items()})
+    return table
+
+
 def _score_impostors(
-    models: str, impostors: str, scores: str, *, options: ScoringOptions, lists: ImpostorOptions
+    models: str,
+    impostors: str,
+    scores: str,
+    *,
+    options: ScoringOptions,
+    lists: ImpostorOptions,
+    count_recordings: CountRecordings = True,
 ) -> Run:
     scorer = Scorer(options)
 
     def run(batch: Batch) -> None:
-        claimed, recordings = batch.table(models), Table(impostors, options.kind)
+        claimed, recordings = _models(batch, models, options, count_recordings), Table(impostors, options.kind)
         names = sorted(claimed)
         rivals = lists.rivals(names, batch.genders(lists.spk2gender, names))
         matcher = scorer.matcher([(claimed, name) for name in names], recordings)
@@ -266,7 +292,14 @@ def _score_impostors(
 
 
 def _score(
-    models: str, tests: str, trials_file: str, output: str, *, options: ScoringOptions, cohort_options: CohortOptions
+    models: str,
+    tests: str,
+    trials_file: str,
+    output: str,
+    *,
+    options: ScoringOptions,
+    cohort_options: CohortOptions,
+    count_recordings: CountRecordings = True,
 ) -> Run:
     if cohort_options.composite_scale:
         raise InputError("with --composite-scale, a score would depend on who else is enrolled")
@@ -275,7 +308,8 @@ def _score(
     def run(batch: Batch) -> None:
         trials, table = batch.trials, batch.table(tests)
         genders = batch.genders(cohort_options.spk2gender, trials.models.names)
-        score_trials = TrialScorer(scorer, cohort, batch.table(models), table, trials, genders)
+        claimed = _models(batch, models, options, count_recordings)
+        score_trials = TrialScorer(scorer, cohort, claimed, table, trials, genders)
         cohort_scores: dict[str, Vector] = {}
         batch.put(output, Scores(trials, score_trials(table.items(), cohort_scores.__setitem__)))
         if cohort_options.cohort_scores:
@@ -319,11 +353,13 @@ def _concatenate(parts: list[str], output: str) -> Run:
 
 TOOLS: dict[str, Callable[..., Run]] = {
     "agmm-train": _agmm_train,
+    "compute-fbank": _compute_fbank,
     "compute-lpcc": _compute_lpcc,
     "compute-mfcc": _compute_mfcc,
     "compute-plp": _compute_plp,
     "concatenate.sh": _concatenate,
     "detect-speech": _detect_speech,
+    "extract-embeddings": _extract_embeddings,
     "extract-ivectors": _extract_ivectors,
     "find-speech": _find_speech,
     "fuse": _fuse,
