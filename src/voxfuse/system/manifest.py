@@ -64,6 +64,10 @@ class Step:
     gender: str = ""  # If given, the step serves only the models of this gender.
     own: bool = False  # A program of the user's. Its options are among its arguments.
 
+    def __post_init__(self) -> None:
+        if self.options.get("method") == "plda":  # A step from before this option keeps its scores.
+            self.options.setdefault("count-recordings", False)
+
     @property
     def output(self) -> str:
         return Word.of(self.arguments[-1]).name

@@ -19,19 +19,27 @@ class Plda(NamedTuple):
     transform: Matrix
     psi: Vector
 
-    def _whiten(self, vector: Vector) -> Vector:
+    def _whiten(self, vector: Vector, count: float = 1) -> Vector:
         if len(vector) != len(self.mean):
             raise InputError(f"expected the PLDA's dimension {len(self.mean)}, got {len(vector)}")
         whitened = self.transform @ (vector - self.mean)
         # As Kaldi does, give it the length that the model expects.
-        return whitened * np.sqrt(len(whitened) / max((whitened**2 / (1 + self.psi)).sum(), 1e-20))
+        return whitened * np.sqrt(len(whitened) / max((whitened**2 / (1 / count + self.psi)).sum(), 1e-20))
 
-    def of_model(self, vector: Vector) -> Vector:
-        """With `of_test`, an inner product gives log p(test | this speaker) − log p(test | any speaker)."""
-        expected = self._whiten(vector) * self.psi / (1 + self.psi)
-        same, different = 1 + self.psi / (1 + self.psi), 1 + self.psi
+    def of_model(self, vector: Vector, count: float = 1) -> Vector:
+        """With `of_test`, an inner product gives log p(test | this speaker) − log p(test | any speaker).
+
+        `vector` is the mean of `count` recordings.
+        """
+        uncertainty = self.psi / (1 + count * self.psi)
+        expected = self._whiten(vector, count) * count * uncertainty
+        same, different = 1 + uncertainty, 1 + self.psi
         constant = (np.log(different / same) - expected**2 / same).sum() / 2
         return np.concatenate([expected / same, (1 / different - 1 / same) / 2, [constant]])
+
+    def of_counted_model(self, counted: Vector) -> Vector:
+        """As `of_model`, for a vector with its count after it."""
+        return self.of_model(counted[:-1], counted[-1])
 
     def of_test(self, vector: Vector) -> Vector:
         whitened = self._whiten(vector)
