@@ -14,6 +14,7 @@ from voxfuse.arrays import Array, all_finite, converted
 from voxfuse.errors import InputError, located
 from voxfuse.gmm.model import MAX_COMPONENTS, DiagGmm
 from voxfuse.gmm.posteriors import Stats
+from voxfuse.io.compression import Method, write_compressed
 from voxfuse.io.objects import BINARY, read_binary, read_exactly, read_object, read_text, read_word, write_object
 from voxfuse.io.origin import Origin, read_origin, write_origin
 from voxfuse.io.streams import open_input, open_output
@@ -94,9 +95,9 @@ def read_array(name: str, ndim: int) -> tuple[Array, Origin]:
     return array, read_origin(name)
 
 
-def write_array(name: str, array: Array, origin: Origin) -> None:
+def write_array(name: str, array: Array, origin: Origin, compress: Method = "none") -> None:
     with open_output(name) as stream:
-        write_object(stream, _finite(name, array))
+        write_compressed(stream, _finite(name, array), compress)
     write_origin(name, origin)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from voxfuse.arrays import Array, all_finite, converted
 from voxfuse.errors import InputError
+from voxfuse.io.compression import Method, write_compressed
 from voxfuse.io.objects import write_object
 from voxfuse.io.origin import Origin, write_origin
 from voxfuse.io.specifiers import parse_wspecifier
@@ -23,8 +24,8 @@ def as_stored(key: str, array: Array) -> Array:
 
 
 class TableWriter:
-    def __init__(self, stream: BinaryIO, text: bool) -> None:
-        self._stream, self._text = stream, text
+    def __init__(self, stream: BinaryIO, text: bool, compress: Method) -> None:
+        self._stream, self._text, self._compress = stream, text, compress
         self._position = 0
         self.places: dict[str, int | str] = {}  # An offset in the archive, or another file.
         self.empty = 0  # Entries with no values: recordings with no speech.
@@ -43,7 +44,10 @@ class TableWriter:
     def __setitem__(self, key: str, array: Array) -> None:
         array = as_stored(key, array)
         self._write_key(key)
-        self._position += write_object(self._stream, array, self._text)
+        if self._text:
+            self._position += write_object(self._stream, array, text=True)
+        else:
+            self._position += write_compressed(self._stream, array, self._compress)
         self.empty += not array.size
 
     def add_wav(self, key: str, encoded: bytes) -> None:
@@ -63,11 +67,11 @@ class TableWriter:
 
 
 @contextlib.contextmanager
-def write_table(wspecifier: str, origin: Origin | None = None) -> Iterator[TableWriter]:
+def write_table(wspecifier: str, origin: Origin | None = None, compress: Method = "none") -> Iterator[TableWriter]:
     """Write `table[key] = array` inside the block. A table with no entry is an error."""
     ark, scp, text = parse_wspecifier(wspecifier)
     with open_output(scp) if scp else contextlib.nullcontext() as script, open_output(ark) as stream:
-        writer = TableWriter(stream, text)
+        writer = TableWriter(stream, text, compress)
         yield writer
         if not len(writer):
             raise InputError(f"nothing to write to {ark}: the input has no entries")
