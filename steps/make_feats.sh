@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # One front end: cepstra (raw.scp), the frames to keep (vad.scp), and the processed frames (feats.scp).
+# With --ubm, each recording's supervector too (vectors.scp).
 #
 # Usage: steps/make_feats.sh [options] <data-dir> <speech-dir> <feats-dir>
 #  e.g.: steps/make_feats.sh --tool compute-lpcc --config conf/lpcc.conf data/train speech/train feats/lpcc/train
@@ -8,12 +9,26 @@ config=  # Its options, NAME.conf, with NAME_vad.conf and NAME_process.conf besi
 extra_config=  # More options for it, which win
 detector=detect-speech  # What chooses the frames to keep; a script of your own gets the same arguments
 processor=process-feats  # What turns the kept cepstra into features; a script of your own gets the same arguments
+ubm=  # Go on to make supervectors with this UBM
+stream=false  # Store only the last table, unless <feats-dir> holds one of the others already
 . "$(dirname "$0")/lib/step.sh"
 
 data=$1 speech=$2 out=$3 config=${config:-$conf/mfcc.conf}
-"$steps/per_recording.sh" "$data" "$tool" "--config=$config" ${extra_config:+"--config=$extra_config"} \
-  "scp:$speech/audio.scp" "scp:$out/raw.scp"
-"$steps/per_recording.sh" "$data" "$detector" "--config=${config%.conf}_vad.conf" "--front-end=$config" \
-  "--speech=scp:$speech/speech.scp" "scp:$out/raw.scp" "scp:$out/vad.scp"
-"$steps/per_recording.sh" "$data" "$processor" "--config=${config%.conf}_process.conf" "--vad=scp:$out/vad.scp" \
-  "scp:$out/raw.scp" "scp:$out/feats.scp"
+cepstra=("$tool" "--config=$config" ${extra_config:+"--config=$extra_config"} "scp:$speech/audio.scp" "scp:$out/raw.scp")
+selection=("$detector" "--config=${config%.conf}_vad.conf" "--front-end=$config" "--speech=scp:$speech/speech.scp"
+  "scp:$out/raw.scp" "scp:$out/vad.scp")
+processing=("$processor" "--config=${config%.conf}_process.conf" "--vad=scp:$out/vad.scp"
+  "scp:$out/raw.scp" "scp:$out/feats.scp")
+supervectors=(make-supervectors "--config=$conf/supervector.conf" "$ubm" "scp:$out/feats.scp" "scp:$out/vectors.scp")
+
+# A stored table may be the user's own, and only its own step can tell.
+if [[ -e $out/raw.scp || -e $out/vad.scp || -n $ubm && -e $out/feats.scp ]]; then stream=false; fi
+if $stream; then
+  "$steps/streamed.sh" "$data" "${cepstra[@]}" '&&' "${selection[@]}" '&&' "${processing[@]}" \
+    ${ubm:+'&&' "${supervectors[@]}"}
+else
+  "$steps/per_recording.sh" "$data" "${cepstra[@]}"
+  "$steps/per_recording.sh" "$data" "${selection[@]}"
+  "$steps/per_recording.sh" "$data" "${processing[@]}"
+  [ -z "$ubm" ] || "$steps/per_recording.sh" "$data" "${supervectors[@]}"
+fi

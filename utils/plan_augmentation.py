@@ -3,20 +3,24 @@
 
 A copy at another speed is another speaker. Copies are made of each speaker's first few minutes, since more
 speakers teach more than more of one. If there are too many, the originals come first, speaker by speaker.
-The file `cohort` names one recording for each of up to 1,000 speakers.
+The file `cohort` names one recording for each of up to 1,000 speakers, and `ubm/` lists a random sample.
 
 Usage: utils/plan_augmentation.py [options] <data-dir> <plan-dir>
 See also: steps/augment.sh
 """
 
 import itertools
+import os
 from typing import Annotated
 
 from voxfuse.cli import run
 
+import numpy as np
+
 from voxfuse.arrays import seeded_by
 from voxfuse.errors import InputError
 from voxfuse.io.datadir import DataDir
+from voxfuse.io.text import write_map
 from voxfuse.io.validation import read_data_dir
 from voxfuse.options import AT_LEAST_ONE, NON_NEGATIVE, POSITIVE
 
@@ -31,6 +35,7 @@ def main(
     copies: Annotated[int, "Degraded copies at each speed", NON_NEGATIVE] = 2,
     speaker_seconds: Annotated[float, "Audio of each speaker that is copied", POSITIVE] = 180,
     max_recordings: Annotated[int, "Recordings in all, originals included", AT_LEAST_ONE] = 10000,
+    ubm_hours: Annotated[float, "Audio in the sample for the UBMs", POSITIVE] = 3,
 ) -> str:
     data = read_data_dir(source)
     try:
@@ -58,6 +63,11 @@ def main(
     speakers = list(tables["cohort"])
     tables["cohort"] = {speaker: tables["cohort"][speaker] for speaker in speakers[:_COHORT]}
     DataDir(tables | {"wav.scp": data.tables["wav.scp"]}).write(target)
+    shuffled = seeded_by("ubm").permutation(sorted(tables["utt2dur"])).tolist()
+    hours = np.cumsum([float(tables["utt2dur"][name]) for name in shuffled]) / 3600
+    sample = shuffled[: int(np.searchsorted(hours, ubm_hours)) + 1]
+    os.makedirs(f"{target}/ubm")
+    write_map(f"{target}/ubm/utt2dur", {name: tables["utt2dur"][name] for name in sample})
     return f"Planned {len(tables['plan'])} recordings from {len(data.utt2spk)}"
 
 

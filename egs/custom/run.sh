@@ -6,7 +6,8 @@
 sample_frequency=  # Sample rate to work at; by default 16000 if the audio is wide-band, or else 8000
 . "$(dirname "$0")/steps/lib/sources.sh"
 start_recipe
-parts="envelope detail low pitch poles" augmented=$exp/augmented rate=$model/rate.conf
+parts="envelope detail low" augmented=$exp/augmented rate=$model/rate.conf
+streamed=(--stream true --extra-config "$rate") # Each part is a front end, whose features are too large to store.
 
 # Stages before --stage are visited too and skip what is current, so the variables that they set hold later.
 if stage 0 "Data, and copies of the background at other speeds and through other channels"; then
@@ -17,35 +18,44 @@ if stage 0 "Data, and copies of the background at other speeds and through other
   "$steps/augment.sh" --config "$conf/augment.conf" --rate-config "$rate" "$data/background" "$augmented"
 fi
 
-if stage 1 "Five unlike front ends"; then
-  for set in augmented $(trial_sets); do
-    if [ "$set" = augmented ]; then dir=$augmented; else dir=$data/$set; fi
-    "$steps/find_speech.sh" "$dir" "$speech/$set"
-    same=(--extra-config "$rate" "$dir" "$speech/$set") # All five get this sample rate and these inputs.
-    spawn "$steps/make_feats.sh" --tool compute-mfcc --config "$conf/envelope.conf" "${same[@]}" "$feats/envelope/$set"
-    spawn "$steps/make_feats.sh" --tool compute-mfcc --config "$conf/detail.conf" "${same[@]}" "$feats/detail/$set"
-    spawn "$steps/make_feats.sh" --tool compute-mfcc --config "$conf/low.conf" "${same[@]}" "$feats/low/$set"
-    spawn "$steps/make_feats.sh" --tool compute-mfcc --config "$conf/pitch.conf" "${same[@]}" "$feats/pitch/$set"
-    spawn "$steps/make_feats.sh" --tool compute-lpcc --config "$conf/poles.conf" "${same[@]}" "$feats/poles/$set"
-  done
+if stage 1 "Finding speech"; then
+  spawn "$steps/find_speech.sh" "$augmented" "$speech/augmented"
+  for set in $(trial_sets); do spawn "$steps/find_speech.sh" "$data/$set" "$speech/$set"; done
 fi
 
 if stage 2 "For each part, a UBM, channel compensation and a cohort"; then
   for part in $parts; do
-    case $part in envelope) seconds=40 ;; pitch) seconds=160 ;; *) seconds=80 ;; esac # Of audio for each component.
-    size=$("$utils/choose_size.py" "--seconds-each=$seconds" --most=1024 "$data/background")
-    spawn "$steps/train_ubm.sh" --num-gauss "$size" "$augmented" "$feats/$part/augmented/feats.scp" \
+    spawn "$steps/make_feats.sh" "${streamed[@]}" --config "$conf/$part.conf" \
+      "$augmented/plan/ubm" "$speech/augmented" "$feats/$part/ubm"
+  done
+  wait_for_spawned
+  for part in $parts; do
+    size=$("$utils/choose_size.py" "--config=$conf/${part}_size.conf" "$data/background")
+    spawn "$steps/train_ubm.sh" --num-gauss "$size" "$augmented/plan/ubm" "$feats/$part/ubm/feats.scp" \
       "$model/$part/ubm.mdl"
+  done
+  wait_for_spawned
+  for part in $parts; do
+    spawn "$steps/make_feats.sh" "${streamed[@]}" --config "$conf/$part.conf" --ubm "$model/$part/ubm.mdl" \
+      "$augmented" "$speech/augmented" "$feats/$part/augmented"
   done
   wait_for_spawned
   for part in $parts; do spawn "$steps/supervector/train.sh" "$augmented" "$feats/$part/augmented" "$model/$part"; done
 fi
 
-if stage 3 "Enrolment"; then
-  for split in $(splits); do
-    set=${split}_enroll
+if stage 3 "Supervectors of the trials' recordings, and enrolment"; then
+  for set in $(trial_sets); do
     for part in $parts; do
-      spawn "$steps/supervector/enroll.sh" "$model/$part" "$data/$set" "$feats/$part/$set" "$models/$set/$part.ark"
+      spawn "$steps/make_feats.sh" "${streamed[@]}" --config "$conf/$part.conf" --ubm "$model/$part/ubm.mdl" \
+        "$data/$set" "$speech/$set" "$feats/$part/$set"
+    done
+  done
+  wait_for_spawned
+  for split in $(splits); do
+    enroll=${split}_enroll test=${split}_test
+    for part in $parts; do
+      spawn "$steps/supervector/enroll.sh" "$model/$part" "$data/$enroll" "$feats/$part/$enroll" "$models/$enroll/$part.ark"
+      spawn "$steps/supervector/project.sh" "$model/$part" "$data/$test" "$feats/$part/$test"
     done
   done
 fi
@@ -53,8 +63,6 @@ fi
 if stage 4 "Cosine scoring and adaptive S-norm"; then
   for split in $(splits); do
     enroll=${split}_enroll test=${split}_test
-    for part in $parts; do spawn "$steps/supervector/project.sh" "$model/$part" "$data/$test" "$feats/$part/$test"; done
-    wait_for_spawned
     for part in $parts; do
       spawn "$steps/score.sh" --method cosine --cohort "$model/$part/cohort.ark" --norm-config "$conf/snorm.conf" \
         --impostor-scores "$models/$enroll/${part}_impostors.ark" "$data/$enroll" "$data/$test" \
@@ -67,7 +75,7 @@ if stage 5 "Fusion by logistic regression or, with no development set, by fixed 
   # calibrate.sh trains on the files of the same names in $scores/dev/raw.
   raw=$scores/eval/raw final=$scores/eval inputs=() systems=()
   for part in $parts; do inputs+=("$raw/$part.txt") systems+=("$final/$part.txt"); done
-  "$steps/prepare_calibration.sh" --front-end envelope "$exp" "${inputs[@]}"
+  "$steps/prepare_calibration.sh" --front-end '' "$exp" "${inputs[@]}"
   for part in $parts; do spawn "$steps/calibrate.sh" "$exp" "$raw/$part.txt" "$final/$part.txt"; done
   if calibrated; then
     "$steps/calibrate.sh" --durations true "$exp" "${inputs[@]}" "$final/fusion.txt"

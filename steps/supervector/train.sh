@@ -1,12 +1,10 @@
 #!/usr/bin/env bash
-# From a background that steps/augment.sh made, and <model-dir>/ubm.mdl: the mean, a soft NAP and an S-norm cohort.
+# From the supervectors of a background that steps/augment.sh made: their mean, a soft NAP and an S-norm cohort.
 #
 # Usage: steps/supervector/train.sh [options] <augmented-dir> <feats-dir> <model-dir>
 . "$(dirname "$0")/../lib/step.sh"
 
 data=$1 feats=$2 model=$3
-"$steps/per_recording.sh" "$data" make-supervectors "--config=$conf/supervector.conf" "$model/ubm.mdl" \
-  "scp:$feats/feats.scp" "scp:$feats/vectors.scp"
 "$steps/once.sh" average-vectors "scp:$feats/vectors.scp" "$model/mean.vec"
 "$steps/once.sh" --threads $((nj < 4 ? nj : 4)) train-nap "--config=$conf/nap.conf" --num-threads=THREADS \
   "scp:$feats/vectors.scp" "$data/utt2spk" "$model/nap.mat"

@@ -35,7 +35,7 @@ def test_a_step_runs_alone_and_takes_its_own_memory(step):
 @pytest.mark.parametrize("step", STEPS, ids=lambda step: str(step.relative_to(ROOT)))
 def test_a_step_calls_only_the_wrappers_so_a_tools_command_is_one_file_from_run_sh(step):
     called = set(re.findall(r"\$steps/([\w/]+)\.sh", step.read_text("utf-8")))
-    assert called <= {"once", "per_recording", "per_model"}
+    assert called <= {"once", "per_recording", "per_model", "streamed"}
 
 
 def dry_run(*command):
