@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from llreval.quick_eval import tarnon_2_eer_cllr_mincllr
 
 from support import real_data, run
+from voxfuse.arrays import seeded_by
 from voxfuse.scores.bootstrap import People, bootstrap, interval, p_value
 from voxfuse.scores.metrics import Costs, Ranking, evaluate
 
@@ -70,3 +71,21 @@ def test_the_bootstrap_resamples_people_and_pairs_systems(rng):
     assert interval(found[:, 2])[1] > interval(found[:, 0])[0]  # The intervals overlap, but the pairing sees the gain.
     assert p_value(found[:, 2] - found[:, 0]) < 0.01
     assert p_value(found[:, 3] - found[:, 0]) == 1
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_bootstrap_equals_one_hull_for_each_draw(seed):
+    rng = np.random.default_rng(seed)
+    size, count = rng.integers(2, 9), rng.integers(8, 300)
+    models, tests = np.append(rng.integers(size, size=(2, count)), [[0, 0], [0, size - 1]], axis=1)
+    targets = models == tests
+    values = np.round(rng.normal(targets * [0, 2, 9][seed % 3]), seed % 2)
+    values[rng.random(len(values)) < [0, 0.1, 0, 0.8][seed % 4]] = -np.inf
+    ranking, draws, expected = Ranking(values, targets), seeded_by("bootstrap"), []
+    for drawn in (draws.multinomial(size, np.full(size, 1 / size)) for _ in range(50)):
+        weights = drawn[models] * np.where(targets, 1, drawn[tests])
+        if 0 < weights @ targets < weights.sum():
+            hull = ranking.roc(weights).hull()
+            expected.append([hull.eer(), hull.min_dcf(Costs())])
+    found = bootstrap([values], targets, People(models, tests), Costs(), 50)[:, 0]
+    np.testing.assert_allclose(found, expected, atol=1e-9)

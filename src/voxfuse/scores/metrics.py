@@ -90,6 +90,15 @@ class Ranking:
         nontargets, targets = np.bincount(self._bins, weights, 2 * self._size).reshape(2, -1).cumsum(1)
         return Roc(targets / targets[-1], 1 - nontargets / nontargets[-1])
 
+    def corners(self) -> Vector:
+        """For each trial, the first corner of the ROC that rejects it. Corner 0 rejects only those with no speech.
+
+        A threshold that has just passed nothing but targets is no corner: under no weighting is it on the hull.
+        """
+        is_corner = np.bincount(self._bins, minlength=self._size)[: self._size] > 0
+        is_corner[0] = True
+        return (np.cumsum(is_corner) - is_corner)[self._bins % self._size]
+
 
 def error_rates(scores: Vector, targets: Vector, threshold: float) -> tuple[float, float]:
     accepted = scores >= threshold
@@ -103,7 +112,7 @@ def cllr(scores: Vector, targets: Vector) -> float:
     return float(losses[0].mean() + losses[1].mean()) / (2 * math.log(2))
 
 
-def _checked_trials(given_scores: ArrayLike, given_labels: ArrayLike) -> tuple[Vector, Vector]:
+def checked_trials(given_scores: ArrayLike, given_labels: ArrayLike) -> tuple[Vector, Vector]:
     """Float scores and boolean labels. As numbers, labels would pick scores by position."""
     scores, labels = np.asarray(given_scores), np.asarray(given_labels)
     if scores.ndim != 1 or labels.shape != scores.shape:
@@ -116,7 +125,7 @@ def _checked_trials(given_scores: ArrayLike, given_labels: ArrayLike) -> tuple[V
 
 
 def evaluate(scores: ArrayLike, targets: ArrayLike, costs: Costs) -> dict[str, float]:
-    scores, targets = _checked_trials(scores, targets)
+    scores, targets = checked_trials(scores, targets)
     hull = Ranking(scores, targets).roc().hull()
     actual = float(costs.dcf(*error_rates(scores, targets, costs.threshold)))
     return {
