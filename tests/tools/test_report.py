@@ -14,7 +14,7 @@ def test_the_report_is_self_contained_and_keeps_text_as_text(rng):
     printed = run("make-report", "--calibrated", "--data=<script>$\\x$", "eval_test/trials", *systems, "out").stdout
     page = Path("out/report.html").read_text("utf-8")
     assert printed.endswith("out/report.html\n")
-    assert not re.search(r"<script|<i>|<b>\$|(src|href)=\"(?!data:)", page)
+    assert not re.search(r"<script|<i>|<b>\$|(src|href)=\"(?!data:|#)", page)
     assert "&lt;script&gt;" in page
     assert page.count("<img") == 3
     cells = [line.split("\t") for line in Path("out/results.tsv").read_text().splitlines()]

@@ -1,6 +1,7 @@
 """Error rates and costs."""
 
 import os
+from collections.abc import Iterable
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -9,8 +10,9 @@ from voxfuse.api.inputs import checked_options
 from voxfuse.arrays import Vector
 from voxfuse.io import trials
 from voxfuse.scores import metrics
+from voxfuse.scores.thresholds import USUAL_RATES, operating_points
 
-__all__ = ["evaluate", "read_scores"]
+__all__ = ["evaluate", "read_scores", "thresholds"]
 
 
 def read_scores(scores_file: str | os.PathLike[str], trials_file: str | os.PathLike[str]) -> tuple[Vector, Vector]:
@@ -22,3 +24,10 @@ def read_scores(scores_file: str | os.PathLike[str], trials_file: str | os.PathL
 def evaluate(scores: ArrayLike, labels: ArrayLike, **costs: Any) -> dict[str, float]:
     """The figures of `evaluate --json`. Labels are True or 1 for a target trial, and False or 0 for the others."""
     return metrics.evaluate(scores, labels, checked_options(metrics.Costs, costs))
+
+
+def thresholds(
+    scores: ArrayLike, labels: ArrayLike, false_alarms: Iterable[float] = USUAL_RATES
+) -> list[dict[str, Any]]:
+    """For each false-alarm rate, its entry in the `thresholds` of `evaluate --json`."""
+    return [point.as_json() for point in operating_points(*metrics.checked_trials(scores, labels), false_alarms)]

@@ -3,13 +3,21 @@
 import os
 from pathlib import Path
 
+import numpy as np
+
 from voxfuse.errors import InputError, located
-from voxfuse.experiment.people import PeopleOptions, read_conditions
+from voxfuse.experiment.conditions import conditions_of
+from voxfuse.experiment.people import PeopleOptions
 from voxfuse.io.streams import open_output
-from voxfuse.io.text import text_blocks
-from voxfuse.io.trials import read_trials, scores_for
-from voxfuse.report import plots
-from voxfuse.report.summary import Summary
+from voxfuse.io.text import read_map, text_blocks, write_lines
+from voxfuse.io.trials import Trials, read_trials, scores_for
+from voxfuse.report import prose
+from voxfuse.report.findings import Findings, Scored
+from voxfuse.report.mistakes import Mistakes, Speaker
+from voxfuse.report.page import Plots, page
+from voxfuse.report.summary import TSV_HEADER, Summary
+from voxfuse.report.tables import as_text, as_tsv
+from voxfuse.scores.bootstrap import People
 from voxfuse.scores.metrics import Costs, require_both_classes
 
 
@@ -17,24 +25,50 @@ def _if_there(path: Path) -> str:
     return str(path) if path.is_file() else ""
 
 
-def summarise(name: str, trials_file: str, files: list[str], costs: Costs, calibrated: bool) -> Summary | None:
-    """None for trials with no labels. People and conditions come from the data directories around the trials."""
+def _names_of(people: People, trials: Trials, files: PeopleOptions) -> list[str]:
+    """Each person goes by the name that the files give one of their models, or else one of their tests."""
+    names = [""] * people.size
+    for column, numbers, file in (
+        (trials.tests, people.of_tests, files.utt2spk),
+        (trials.models, people.of_models, files.model2spk),
+    ):
+        known, person_of = read_map(file) if file else {}, np.empty(len(column.names), int)
+        person_of[column.codes] = numbers
+        for key, person in sorted(zip(column.names, person_of.tolist(), strict=True), reverse=True):
+            names[person] = known.get(key, key)
+    return names
+
+
+def read_set(name: str, trials_file: str, files: list[str], costs: Costs, calibrated: bool) -> Scored:
+    """People and conditions come from the data directories around the trials."""
     trials, folder = read_trials(trials_file), Path(trials_file).absolute().parent
     systems = {Path(file).name.removesuffix(".txt"): scores_for(trials, file) for file in files}
     if len(systems) < len(files):
         raise InputError("a system is named after its score file, so the files need different names")
+    main = list(systems)[-1]
+    scored = Scored(name, main, systems[main], calibrated)
     if trials.targets is None:
-        return None
+        return scored
     with located(trials_file):
         require_both_classes(trials.targets)
     enrolment = folder.parent / folder.name.replace("test", "enroll")
-    people = PeopleOptions(_if_there(enrolment / "model2spk"), _if_there(folder / "utt2spk")).of(trials)
-    conditions = read_conditions(_if_there(folder / "utt2condition"), trials)
-    return Summary(name, systems, trials.targets, people, conditions, costs, calibrated)
+    lists = PeopleOptions(_if_there(enrolment / "model2spk"), _if_there(folder / "utt2spk"))
+    people, conditions = lists.of(trials), conditions_of(trials, _if_there(folder / "utt2condition"))
+    scored.summary = Summary(name, systems, trials.targets, people, conditions, costs, calibrated)
+    scored.mistakes = Mistakes(
+        scored.scores,
+        trials.targets,
+        people,
+        _names_of(people, trials, lists),
+        lambda row: (trials.models[row], trials.tests[row]),
+    )
+    return scored
 
 
-def draw(summary: Summary, title: str, folder: str) -> dict[str, bytes]:
+def _draw(summary: Summary, title: str, folder: str) -> Plots:
     """Write each plot as PNG and PDF, and return the PNGs."""
+    from voxfuse.report import plots  # matplotlib is slow to load.
+
     systems, targets = summary.systems, summary.targets
     figures = {
         "det": plots.det_plot(systems, targets, summary.costs, summary.calibrated, title),
@@ -54,3 +88,26 @@ def read_settings(folder: str, command: str) -> dict[str, str]:
     files = sorted(file for file in Path(folder).iterdir() if file.is_file()) if folder else []
     settings = {file.name: "".join(text_blocks(str(file))) for file in files if file.suffix == ".conf"}
     return {"Command": command} | settings if command else settings
+
+
+def write_report(findings: Findings, title: str, costs: Costs, settings: dict[str, str], folder: str) -> list[str]:
+    """Write every file, and return the lines of results.txt."""
+    origin = " ".join([findings.data, *prose.swapped_in(findings.run)])
+    plots = {
+        summary.name: _draw(summary, f"{title} ({summary.name})\n{origin}", os.path.join(folder, "plots"))
+        for summary in findings.summaries
+    }
+    text = [findings.data, *prose.cautions_of(findings)]
+    for summary in reversed(findings.summaries):
+        text += ["", summary.caption(), *as_text(summary.table())]
+    if not findings.main.summary:
+        text += ["", f"The {findings.main.name} set has no labels, so it has scores but no error rates."]
+    results = [row for each in findings.summaries for row in each.tsv_rows(f"{origin} {findings.unfamiliar}")]
+    files = {"results.tsv": as_tsv([TSV_HEADER, *results]), "results.txt": text}
+    if mistakes := findings.main.mistakes:
+        files["speakers.tsv"] = as_tsv([Speaker._fields, *mistakes.speakers])
+    files["report.html"] = [page(title, findings, plots, costs, settings)]
+    os.makedirs(folder, exist_ok=True)
+    for name, lines in files.items():
+        write_lines(os.path.join(folder, name), lines)
+    return text

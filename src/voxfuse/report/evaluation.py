@@ -1,27 +1,23 @@
 """One system's results: by condition, with intervals, against another system, and in words."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
 from voxfuse.arrays import Array, Vector
+from voxfuse.report.wording import count, percent, share
 from voxfuse.scores.bootstrap import People, bootstrap, interval, p_value
 from voxfuse.scores.metrics import Costs, evaluate
+from voxfuse.scores.thresholds import operating_points
 
 Results = dict[str, Any]
+Conditions = dict[str, Vector]  # The numbers of each condition's trials.
+POOLED = "all"
 _RESAMPLED = ("eer", "min_dcf")
 
 
-def by_condition(conditions: Vector | None, targets: Vector) -> Iterator[tuple[str, Vector]]:
-    """Each condition that has both classes, with its trials. Numbers in names sort by value: 7 s, 15 s."""
-    if conditions is None:
-        return
-    for name in sorted(np.unique(conditions).tolist(), key=lambda text: re.sub(r"\d+", lambda m: m[0].zfill(12), text)):
-        rows = conditions == name
-        if 0 < targets[rows].sum() < rows.sum():
-            yield name, rows
+def by_condition(conditions: Conditions, targets: Vector) -> Conditions:
+    """Those that have both classes."""
+    return {name: rows for name, rows in conditions.items() if 0 < targets[rows].sum() < len(rows)}
 
 
 def intervals(replicates: Array) -> Results:
@@ -44,10 +40,16 @@ def comparison(ours: Results, theirs: Results, differences: Array) -> Results:
 
 
 def measure(
-    systems: list[Vector], targets: Vector, costs: Costs, people: People | None, conditions: Vector | None
+    systems: list[Vector],
+    targets: Vector,
+    costs: Costs,
+    people: People | None,
+    conditions: Conditions,
+    false_alarms: Iterable[float],
 ) -> Results:
     """The first system's results; a second is what it is tested against."""
     results: Results = {**evaluate(systems[0], targets, costs), **vars(costs)}
+    results["thresholds"] = [point.as_json() for point in operating_points(systems[0], targets, false_alarms)]
     if people is not None:
         replicates = bootstrap(systems, targets, people, costs)
         results |= intervals(replicates[:, 0]) | {"num_people": people.size}
@@ -55,11 +57,21 @@ def measure(
             results["against"] = comparison(
                 results, evaluate(systems[1], targets, costs), replicates[:, 0] - replicates[:, 1]
             )
-    if conditions is not None:
+    if conditions:
         results["conditions"] = {
-            name: evaluate(systems[0][rows], targets[rows], costs) for name, rows in by_condition(conditions, targets)
+            name: evaluate(systems[0][rows], targets[rows], costs)
+            for name, rows in by_condition(conditions, targets).items()
         }
     return results
+
+
+def _threshold_line(point: Results, results: Results) -> str:
+    label = f"For {percent(point['rate'])} false alarms:"
+    if point["threshold"] is not None:
+        false_alarms = share(point["num_false_alarms"], results["num_nontarget"])
+        misses = share(point["num_misses"], results["num_target"])
+        return f"{label} accept from {point['threshold']}; false alarms {false_alarms}, misses {misses}"
+    return f"{label} no threshold; it takes {count(point['nontargets_needed'], 'non-target trial')} with speech"
 
 
 def describe(results: Results, costs: Costs, other: str) -> str:
@@ -74,6 +86,7 @@ def describe(results: Results, costs: Costs, other: str) -> str:
         f"minDCF  {results['min_dcf']:.4f}{spread('min_dcf', '.4f')}, normalised {normalised:.4f} ({costs})",
         "actDCF  {act_dcf:.4f}, normalised {act_dcf_norm:.4f}".format(**results),
         "Cllr    {cllr:.4f}, minimum {min_cllr:.4f}".format(**results),
+        *(_threshold_line(point, results) for point in results["thresholds"]),
     ]
     for name, own in results.get("conditions", {}).items():
         lines.append(f"{name}: EER {own['eer']:.2%}, minDCF {own['min_dcf']:.4f}, Cllr {own['cllr']:.4f}")

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from voxfuse.arrays import Array, Vector
-from voxfuse.report.evaluation import Results, by_condition, comparison, intervals
+from voxfuse.report.evaluation import POOLED, Conditions, Results, by_condition, comparison, intervals
 from voxfuse.report.tables import Rows
 from voxfuse.scores.bootstrap import People, bootstrap
 from voxfuse.scores.metrics import Costs, evaluate
 
-POOLED = "all"
 _TSV_COLUMNS = (
     "eer", "min_dcf", "min_dcf_norm", "act_dcf", "act_dcf_norm", "cllr", "min_cllr",
     "num_target", "num_nontarget", "num_no_speech",
@@ -24,9 +23,14 @@ class Summary:
     systems: dict[str, Vector]
     targets: Vector
     people: People
-    conditions: Vector | None
+    conditions: Conditions
     costs: Costs
     calibrated: bool
+
+    @property
+    def main(self) -> str:
+        """The last system, which the others are tested against."""
+        return list(self.systems)[-1]
 
     @cached_property
     def _replicates(self) -> Array:
@@ -38,7 +42,7 @@ class Summary:
         results = {}
         for index, (system, scores) in enumerate(self.systems.items()):
             results[POOLED, system] = evaluate(scores, self.targets, self.costs) | intervals(self._replicates[:, index])
-        for condition, rows in by_condition(self.conditions, self.targets):
+        for condition, rows in by_condition(self.conditions, self.targets).items():
             for system, scores in self.systems.items():
                 results[condition, system] = evaluate(scores[rows], self.targets[rows], self.costs)
         return results
@@ -48,23 +52,38 @@ class Summary:
         counts = f"{self.targets.sum()} target and {(~self.targets).sum()} non-target trials, {silent} with no speech"
         return f"{self.name}: {counts}; {self.people.size} people; {self.costs}"
 
-    def table(self) -> Rows:
+    def table(self, pooled_only: bool = False) -> Rows:
         calibration = ["actDCF", "Cllr"] * self.calibrated
         rows = [["Condition", "System", "EER", "95% interval", "minDCF", "norm. minDCF", *calibration, "min Cllr"]]
         for (condition, system), own in self.results.items():
-            spread = "{:.1%} to {:.1%}".format(*own["eer_interval"]) if "eer_interval" in own else ""
+            # With no errors, every draw has none too, and an interval of 0 to 0 would claim certainty.
+            spread = "{:.1%} to {:.1%}".format(*own["eer_interval"]) if own["eer"] and "eer_interval" in own else ""
             actual = [f"{own['act_dcf']:.4f}", f"{own['cllr']:.3f}"] * self.calibrated
             costs = f"{own['min_dcf']:.4f}", f"{own['min_dcf_norm']:.4f}"
             rows.append([condition, system, f"{own['eer']:.2%}", spread, *costs, *actual, f"{own['min_cllr']:.3f}"])
-        return rows if self.conditions is not None else [row[1:] for row in rows]
+        if self.conditions and not pooled_only:
+            return rows
+        return [row[1:] for row in rows[: 1 + len(self.systems)]]
+
+    def conditions_table(self) -> Rows:
+        """The main system's, with the counts that each row rests on."""
+        rows = [["Condition", "Targets", "Non-targets", "EER", "minDCF", "Cllr" if self.calibrated else "min Cllr"]]
+        for (condition, system), own in self.results.items():
+            if system == self.main:
+                counts = f"{own['num_target']:,}", f"{own['num_nontarget']:,}"
+                cllr = own["cllr" if self.calibrated else "min_cllr"]
+                rows.append([condition, *counts, f"{own['eer']:.2%}", f"{own['min_dcf']:.4f}", f"{cllr:.3f}"])
+        return rows
+
+    def against(self, other: str) -> Results:
+        """The main system's results less another's."""
+        differences = self._replicates[:, -1] - self._replicates[:, list(self.systems).index(other)]
+        return comparison(self.results[POOLED, self.main], self.results[POOLED, other], differences)
 
     def paired_tests(self) -> Rows:
-        """The last system against each of the others."""
-        *others, last = self.systems
-        rows = [[f"{last} less", "EER", "95% interval", "p", "minDCF", "95% interval", "p"]]
-        for index, other in enumerate(others):
-            differences = self._replicates[:, -1] - self._replicates[:, index]
-            tests, row = comparison(self.results[POOLED, last], self.results[POOLED, other], differences), [other]
+        rows = [["Compared with", "EER difference", "95% interval", "p", "minDCF difference", "95% interval", "p"]]
+        for other in list(self.systems)[:-1]:
+            tests, row = self.against(other), [other]
             for test, style in zip(tests.values(), ("+.2%", "+.4f"), strict=True):
                 low, high = test["interval"]
                 row += [f"{test['difference']:{style}}", f"{low:{style}} to {high:{style}}", f"{test['p_value']:.3f}"]

@@ -1,6 +1,5 @@
-"""Rows of cells as aligned text, as TSV and as HTML. Users' text stays text in each."""
+"""Rows of cells as aligned text and as TSV. Users' text stays text in each."""
 
-import html
 from collections.abc import Sequence
 
 Rows = Sequence[Sequence[object]]
@@ -21,10 +20,3 @@ def _tsv_cell(cell: object) -> str:
 
 def as_tsv(rows: Rows) -> list[str]:
     return ["\t".join(map(_tsv_cell, row)) for row in rows]
-
-
-def as_html(rows: Rows) -> str:
-    def line(row: Sequence[object], tag: str) -> str:
-        return "<tr>" + "".join(f"<{tag}>{html.escape(str(cell))}</{tag}>" for cell in row) + "</tr>"
-
-    return f"<div class=scroll><table>{line(rows[0], 'th')}{''.join(line(row, 'td') for row in rows[1:])}</table></div>"

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 from voxfuse.errors import InputError, located
 from voxfuse.io.arguments import read_config
+from voxfuse.system.history import History
 from voxfuse.system.integrity import sha256
 from voxfuse.system.loading import Stored, open_stored
 from voxfuse.system.manifest import COPIED, Step, Value, Word
@@ -29,15 +30,8 @@ def _settings_in(path: str) -> dict[str, str] | None:
 
 def training_settings(exp: str) -> dict[str, dict[str, str]]:
     """Each option file that any command behind the raw scores read, key by key. A launcher's is not among them."""
-    unread = dict.fromkeys(glob.glob(f"{glob.escape(exp)}/scores/eval/raw/*.txt"))
-    seen = set(unread)
-    while unread:
-        for command in commands_of(unread.popitem()[0]) or []:
-            named = {Word.of(word).name for word in command}
-            for path in {path for path in named if path.startswith(exp + os.sep)} - seen:
-                seen.add(path)
-                unread[path] = None
-    files = {os.path.relpath(path, exp): _settings_in(path) for path in sorted(seen) if path.startswith(f"{exp}/conf/")}
+    history = History(exp, glob.glob(f"{glob.escape(exp)}/scores/eval/raw/*.txt"))
+    files = {name: _settings_in(f"{exp}/{name}") for name in sorted(history.named) if name.startswith("conf/")}
     return {name: settings for name, settings in files.items() if settings is not None}
 
 
