@@ -4,11 +4,12 @@
 #
 # Usage: steps/report.sh [options] <exp-dir> <scores.txt>...
 title="Speaker verification results"  # Title of the page
-costs=  # Option file of the detection costs, and of any --false-alarms to give thresholds for
+costs=  # Option file of the detection costs
 . "$(dirname "$0")/lib/calibration.sh"
 
 exp=$1 origin=$(< "$1/data/description") trials=$1/data/eval_test/trials
-common=("--config=$costs" "--title=$title" "--exp=$exp" "--command=${VOXFUSE_COMMAND_LINE-}")
+common=("--config=$(if_there "$conf/report.conf")" "--config=$costs" "--title=$title" "--exp=$exp"
+  "--command=${VOXFUSE_COMMAND_LINE-}")
 options=("${common[@]}" "--data=$origin")
 
 refresh() { if $dry_run; then show "$@"; else "$utils/refresh_report.py" "$exp" "$@"; fi; }

@@ -10,7 +10,7 @@ from voxfuse.experiment.conditions import conditions_of
 from voxfuse.experiment.people import PeopleOptions
 from voxfuse.io.streams import open_output
 from voxfuse.io.text import read_map, text_blocks, write_lines
-from voxfuse.io.trials import Trials, read_trials, scores_for
+from voxfuse.io.trials import Trials, read_key, scores_for
 from voxfuse.report import prose
 from voxfuse.report.findings import Findings, Scored
 from voxfuse.report.mistakes import Mistakes, Speaker
@@ -41,7 +41,7 @@ def _names_of(people: People, trials: Trials, files: PeopleOptions) -> list[str]
 
 def read_set(name: str, trials_file: str, files: list[str], costs: Costs, calibrated: bool) -> Scored:
     """People and conditions come from the data directories around the trials."""
-    trials, folder = read_trials(trials_file), Path(trials_file).absolute().parent
+    trials, folder = read_key(trials_file), Path(trials_file).absolute().parent
     systems = {Path(file).name.removesuffix(".txt"): scores_for(trials, file) for file in files}
     if len(systems) < len(files):
         raise InputError("a system is named after its score file, so the files need different names")

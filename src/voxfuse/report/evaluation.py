@@ -7,7 +7,7 @@ from voxfuse.arrays import Array, Vector
 from voxfuse.report.wording import count, percent, share
 from voxfuse.scores.bootstrap import People, bootstrap, interval, p_value
 from voxfuse.scores.metrics import Costs, evaluate
-from voxfuse.scores.thresholds import operating_points
+from voxfuse.scores.thresholds import LEAST_ERRORS, operating_points
 
 Results = dict[str, Any]
 Conditions = dict[str, Vector]  # The numbers of each condition's trials.
@@ -18,6 +18,11 @@ _RESAMPLED = ("eer", "min_dcf")
 def by_condition(conditions: Conditions, targets: Vector) -> Conditions:
     """Those that have both classes."""
     return {name: rows for name, rows in conditions.items() if 0 < targets[rows].sum() < len(rows)}
+
+
+def is_rough(results: Results) -> bool:
+    """Whether the errors of the rarer class, at the equal error rate, are too few to support it."""
+    return bool(results["eer"] * min(results["num_target"], results["num_nontarget"]) < LEAST_ERRORS)
 
 
 def intervals(replicates: Array) -> Results:
@@ -62,6 +67,7 @@ def measure(
             name: evaluate(systems[0][rows], targets[rows], costs)
             for name, rows in by_condition(conditions, targets).items()
         }
+        results["one_class_conditions"] = [name for name in conditions if name not in results["conditions"]]
     return results
 
 
@@ -89,7 +95,9 @@ def describe(results: Results, costs: Costs, other: str) -> str:
         *(_threshold_line(point, results) for point in results["thresholds"]),
     ]
     for name, own in results.get("conditions", {}).items():
-        lines.append(f"{name}: EER {own['eer']:.2%}, minDCF {own['min_dcf']:.4f}, Cllr {own['cllr']:.4f}")
+        figures = "EER {eer:.2%}, minDCF {min_dcf:.4f}, Cllr {cllr:.4f}".format(**own)
+        lines.append(f"{name}: {figures} ({own['num_target']} target, {own['num_nontarget']} non-target)")
+    lines += [f"{name}: left out, as its trials are of one class" for name in results.get("one_class_conditions", [])]
     if against := results.get("against"):
         for label, name, style in ("EER", "eer", "+.2%"), ("minDCF", "min_dcf", "+.4f"):
             difference, (low, high), p = against[name].values()

@@ -26,8 +26,8 @@ th, td { padding: .3rem .7rem; border-bottom: 1px solid #e3e3e3; text-align: lef
 th { border-bottom-color: #888; vertical-align: bottom; line-height: 1.25 }
 th:first-child, td:first-child { padding-left: 0 }
 .number { text-align: right }
-td.number, td.short { white-space: nowrap }
-td.long { min-width: 11rem; overflow-wrap: anywhere }
+td.number, td.short, td.short code { white-space: nowrap }
+td.long { min-width: 15rem; overflow-wrap: anywhere }
 code { font: .85rem/1.4 ui-monospace, monospace; overflow-wrap: anywhere; white-space: pre-wrap }
 dl { display: grid; grid-template-columns: 11rem minmax(0, 1fr); gap: .45rem 1rem }
 dt { font-weight: 600 } dd { margin: 0 }
@@ -45,14 +45,15 @@ figure { margin: 0 } img { width: 100% }
 @media print {
   html { font-size: 10pt } body { font-size: 1rem; margin: 0; padding: 0; max-width: none } nav { display: none }
   p, ul, dl, .notice { max-width: none } .scroll { overflow: visible } th, td { padding: .2rem .45rem }
-  .figures { grid-template-columns: 1fr 1fr }
+  .figures { grid-template-columns: 1fr 1fr 1fr } td.long { min-width: 9rem }
   h2, h3, p:has(+ .scroll) { break-after: avoid } tr, figure, dd, .notice { break-inside: avoid }
 }
 """
 # Even text that slipped past the escaping could neither run nor fetch anything.
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-_NUMBER = re.compile(r"([-+]?[\d.,]+(e[-+]\d+)?|to|of|[%() <>])*")
-_SHORT = 24  # Characters. A longer cell may be broken anywhere, as a path must be.
+_NUMBER = re.compile(r"([-+]?[\d.,]+(e[-+]\d+)?|to|of|[%() <>~])*")
+_TAG = re.compile("<[^>]*>")
+_SHORT = 32  # Characters. A longer cell may be broken anywhere, as a path must be.
 
 
 class Html(str):
@@ -60,6 +61,7 @@ class Html(str):
 
 
 def join(parts: Iterable[object], separator: str = "") -> Html:
+    """The separator is markup."""
     return Html(separator.join(part if isinstance(part, Html) else html.escape(str(part)) for part in parts))
 
 
@@ -82,6 +84,10 @@ def notice(*paragraphs: object) -> Html:
     return tag("div", *map(paragraph, paragraphs), class_="notice")
 
 
+def lines(parts: Iterable[object]) -> Html:
+    return join(parts, "<br>")
+
+
 def code(text: str) -> Html:
     return tag("code", text)
 
@@ -91,8 +97,8 @@ def definitions(terms: Mapping[str, object]) -> Html:
 
 
 def _column_kind(cells: Iterable[object]) -> str:
-    texts = [re.sub("<[^>]*>", "", cell) if isinstance(cell, Html) else str(cell) for cell in cells]
-    if all(len(text) < 2 * _SHORT and _NUMBER.fullmatch(text) for text in texts):
+    texts = [text for cell in cells for text in (_TAG.split(cell) if isinstance(cell, Html) else [str(cell)])]
+    if all(len(text) < 1.5 * _SHORT and _NUMBER.fullmatch(text) for text in texts):
         return "number"
     return "short" if max(map(len, texts)) <= _SHORT else "long"
 

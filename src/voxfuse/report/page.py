@@ -43,10 +43,10 @@ def _conditions(summary: Summary) -> list[Html]:
     measured = by_condition(summary.conditions, summary.targets)
     parts = [tag("h3", "By condition")]
     if measured:
-        parts += [
-            paragraph(f"For “{summary.main}”. The file results.tsv has every system."),
-            table(summary.conditions_table()),
-        ]
+        lead = f"For “{summary.main}”. An EER marked ~ rests on fewer than {LEAST_ERRORS} errors of one kind."
+        parts += [paragraph(lead), table(summary.conditions_table())]
+    if measured and len(summary.systems) > 1:
+        parts += [paragraph("The EER of each system:"), table(summary.eers_by_condition())]
     if others := [name for name in summary.conditions if name not in measured]:
         parts.append(note(f"Left out for lack of target or of non-target trials: {some_of(others, _SHOWN)}."))
     return parts
@@ -115,7 +115,7 @@ def _speakers(mistakes: Mistakes, system: str) -> list[Html]:
             (each.impostors_accepted, each.impostor_trials),
             (each.accepted_as_another, each.trials_as_impostor),
         )
-        rows.append([each.speaker, *(share(wrong, trials) if trials else "" for wrong, trials in counts)])
+        rows.append([each.speaker, *(f"{wrong:,} of {trials:,}" if trials else "" for wrong, trials in counts)])
     lead = (
         f"With a threshold of {mistakes.threshold}, where its two error rates are about equal, “{system}” makes "
         f"{count(errors.misses, 'miss', 'misses')} and {count(errors.false_alarms, 'false alarm')}. These people have "
@@ -125,7 +125,7 @@ def _speakers(mistakes: Mistakes, system: str) -> list[Html]:
 
 
 def _worst_trials(mistakes: Mistakes) -> list[Html]:
-    parts = [paragraph("Listen to these first: a wrong label, a second voice or a copied recording shows up here.")]
+    parts = [paragraph("Check these first: a wrong label, a second voice or a copied recording may be among them.")]
     if targets := mistakes.worst(True, _SHOWN):
         rows = [[trial.model, trial.test, trial.model_person, f"{trial.score:.3f}"] for trial in targets]
         parts += [

@@ -19,11 +19,12 @@ _LINES = ["-", ":", "-."]
 _DET_TICKS = np.array([0.01, 0.1, 0.5, 1, 2, 5, 10, 20, 40, 60, 80])
 _MAX_POINTS = 2000
 _TITLE_WIDTH = 78  # Characters.
+_LEGEND_WIDTH = 62
 _PLOT_HEIGHT = 4.3  # Inches.
 Systems = dict[str, Vector]
 
 matplotlib.rcParams.update(
-    {"text.parse_math": False, "font.size": 10, "axes.spines.top": False, "axes.spines.right": False}
+    {"text.parse_math": False, "font.size": 11.5, "axes.spines.top": False, "axes.spines.right": False}
 )
 
 
@@ -31,7 +32,7 @@ def _axes(x_label: str, y_label: str) -> tuple[Figure, Axes]:
     figure = Figure()
     axes = figure.add_subplot(xlabel=x_label, ylabel=y_label)
     # Left to itself, matplotlib measures every tick's text to place these, which is a third of its time.
-    axes.xaxis.set_label_coords(0.5, -0.08)
+    axes.xaxis.set_label_coords(0.5, -0.085)
     axes.yaxis.set_label_coords(-0.1, 0.5)
     axes.grid(color="#e3e3e3")
     return figure, axes
@@ -49,14 +50,14 @@ def _finish(figure: Figure, axes: Axes, title: str) -> Figure:
     """Put the title above and the legend below, and make the figure as tall as they need. Sizes are in inches."""
     lines = [line for line in axes.get_lines() if line.get_gid()]
     labels = [str(line.get_gid()) for line in lines]
-    columns = min(max(_TITLE_WIDTH // (max(map(len, labels)) + 10), 1), 4)
+    columns = min(max(_LEGEND_WIDTH // (max(map(len, labels)) + 6), 1), 4)
     heading = [line for part in title.splitlines() for line in textwrap.wrap(part, _TITLE_WIDTH)]
-    above, below = 0.2 + 0.16 * len(heading), 0.75 + 0.2 * math.ceil(len(labels) / columns)
+    above, below = 0.2 + 0.16 * len(heading), 0.8 + 0.23 * math.ceil(len(labels) / columns)
     height = above + _PLOT_HEIGHT + below
     figure.set_size_inches(5.6, height)
     figure.subplots_adjust(0.13, below / height, 0.97, 1 - above / height)
     figure.text(0.5, 1 - 0.08 / height, "\n".join(heading), fontsize=9, ha="center", va="top")
-    figure.legend(lines, labels, loc="lower center", ncols=columns, fontsize=9, frameon=False)
+    figure.legend(lines, labels, loc="lower center", ncols=columns, fontsize=11, frameon=False, columnspacing=1.2)
     return figure
 
 
@@ -105,12 +106,12 @@ def tippett_plot(systems: Systems, targets: Vector, calibrated: bool, title: str
             grid / unit, 100 * _shares_above(scores[~targets], grid), **_style(index, systems) | {"linestyle": "--"}
         )
     axes.plot([], [], color="black", gid="same speaker")
-    axes.plot([], [], "--", color="black", gid="different speakers")
+    axes.plot([], [], "--", color="black", gid="different")
     return _finish(figure, axes, title)
 
 
 def bayes_error_plot(systems: Systems, targets: Vector, costs: Costs, title: str) -> Figure:
-    figure, axes = _axes("Prior log odds, costs included", "Error rate, relative to deciding by the prior alone")
+    figure, axes = _axes("Prior log odds, costs included", "Errors, relative to the prior alone")
     log_odds = np.linspace(-6, 6, 241)
     prior = 1 / (1 + np.exp(-log_odds))
     default = np.minimum(prior, 1 - prior)

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from voxfuse.report.evaluation import POOLED
+from voxfuse.report.evaluation import POOLED, is_rough
 from voxfuse.report.findings import SET_NAMES, Findings, Scored
 from voxfuse.report.run import Run
 from voxfuse.report.summary import Summary
@@ -18,18 +18,12 @@ _POOR_CALIBRATION = 0.15  # Bits of Cllr above its minimum.
 _SAYS_IT_MAY_FLATTER = re.compile(r"\bmay\b[^.]*\bflatter")
 
 
-def _errors_behind_eer(summary: Summary) -> float:
-    """About how many errors of the rarer class there are at the equal error rate."""
-    own = summary.results[POOLED, summary.main]
-    return float(own["eer"] * min(own["num_target"], own["num_nontarget"]))
-
-
 def _enrolled_people(summary: Summary) -> int:
     return len(np.unique(summary.people.of_models[summary.targets]))
 
 
 def _is_small(summary: Summary) -> bool:
-    return _errors_behind_eer(summary) < LEAST_ERRORS or _enrolled_people(summary) < _LEAST_PEOPLE
+    return is_rough(summary.results[POOLED, summary.main]) or _enrolled_people(summary) < _LEAST_PEOPLE
 
 
 def _accuracy(summary: Summary) -> str:
@@ -79,9 +73,9 @@ def _decision(findings: Findings) -> str:
         return ""
     where = "these same trials" if findings.chosen_on is findings.main else "the development set"
     return (
-        f"A threshold chosen on {where} for {percent(point.rate)} false alarms accepts "
-        f"{share(errors.false_alarms, errors.nontargets)} of the different-speaker trials here, and misses "
-        f"{share(errors.misses, errors.targets)} of the same-speaker trials."
+        f"A threshold chosen on {where} for {percent(point.rate)} false alarms gives these errors here. "
+        f"Different speakers accepted: {share(errors.false_alarms, errors.nontargets)}. "
+        f"Same speaker rejected: {share(errors.misses, errors.targets)}."
     )
 
 
@@ -102,6 +96,19 @@ def _scale(scored: Scored) -> str:
     return f"{cost}."
 
 
+def _training(run: Run | None) -> str:
+    if not run:
+        return ""
+    sentences = []
+    for role in run.roles:
+        if role.name == "background" and role.people:
+            recordings, people = count(role.recordings, "recording"), count(role.people, "person", "people")
+            sentences.append(f"The run's background, its main training data, is {recordings} of {people}.")
+    if run.borrowed:
+        sentences.append(f"Made elsewhere, from data that is not known here: {some_of(run.borrowed)}.")
+    return " ".join(sentences)
+
+
 def summary_of(findings: Findings) -> list[str]:
     """Paragraphs."""
     main = findings.main
@@ -111,7 +118,7 @@ def summary_of(findings: Findings) -> list[str]:
         scored = count(len(main.scores), f"{SET_NAMES[main.name]} trial")
         paragraphs = [f"The system “{main.system}” scored {scored}. They have no labels, so they give no error rates."]
         paragraphs += [_scale(main)] + [_accuracy(summary) for summary in findings.summaries]
-    return [text.strip() for text in paragraphs if text]
+    return [text.strip() for text in [*paragraphs, _training(findings.run)] if text]
 
 
 def _size_cautions(summary: Summary) -> list[str]:
@@ -119,8 +126,11 @@ def _size_cautions(summary: Summary) -> list[str]:
     trials, people = f"{SET_NAMES[summary.name]} trials", _enrolled_people(summary)
     if summary.results[POOLED, summary.main]["eer"] == 0:
         cautions.append(f"That no error shows in these {trials} does not mean that the system makes none.")
-    elif _errors_behind_eer(summary) < LEAST_ERRORS:
-        cautions.append(f"The EER rests on fewer than {LEAST_ERRORS} errors of one kind, so it is only a rough guide.")
+    elif is_rough(summary.results[POOLED, summary.main]):
+        cautions.append(
+            f"The {SET_NAMES[summary.name]} EER rests on fewer than {LEAST_ERRORS} errors of one kind, "
+            "so it is only a rough guide."
+        )
     if people < _LEAST_PEOPLE:
         cautions.append(
             f"The same-speaker {trials} come from only {count(people, 'person', 'people')}. "

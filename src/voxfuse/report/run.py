@@ -40,6 +40,7 @@ class Run:
     weights: list[Weights]
     own_files: list[str]
     outside: dict[str, list[str]]  # Each file or folder from elsewhere, and what was made from it.
+    borrowed: list[str]  # Those of them that are not the data: embeddings, scores, a network, a calibration.
 
     @property
     def own_stages(self) -> list[Stage]:

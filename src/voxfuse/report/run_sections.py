@@ -1,7 +1,7 @@
 """The parts of the page that say how a recipe made the scores."""
 
-from voxfuse.report.markup import Html, code, definitions, join, note, paragraph, table, tag
-from voxfuse.report.run import Run, Stage
+from voxfuse.report.markup import Html, code, definitions, lines, note, paragraph, table, tag
+from voxfuse.report.run import OptionFile, Run, Stage
 
 _ROLES = {
     "background": ("Background", "Trains the system"),
@@ -17,7 +17,6 @@ _ROLES = {
     "eval_enroll": ("Evaluation enrolment", "Models of the trials that measure the system"),
     "eval_test": ("Evaluation tests", "Tests of those trials"),
 }
-_LINE_BREAK = "<br>"
 
 
 def _hours(seconds: float) -> str:
@@ -36,7 +35,7 @@ def data_section(run: Run) -> list[Html]:
     remarks = ["Roles may share recordings, and hours include silence."]
     if not all(role.people and role.seconds for role in run.roles):
         remarks.append("A cell is empty where the lists do not say.")
-    if run.own_files or run.own_stages or any(made not in (["data"], ["source"]) for made in run.outside.values()):
+    if run.own_files or run.own_stages or run.borrowed:
         remarks.append("What came from outside this run (see the settings) may have been trained on other data.")
     return [table(rows), note(" ".join(remarks))]
 
@@ -64,13 +63,17 @@ def weights_section(run: Run) -> list[Html]:
     return parts
 
 
-def _lines(texts: list[str] | tuple[str, ...]) -> Html:
-    return join(map(code, texts), _LINE_BREAK)
+def _paths(paths: list[str]) -> Html:
+    return lines(map(code, paths))
 
 
 def _stage_table(stages: list[Stage]) -> Html:
-    rows = [[code(stage.program), code(" ".join(stage.options)), _lines(stage.outputs)] for stage in stages]
+    rows = [[code(stage.program), code(" ".join(stage.options)), _paths(stage.outputs)] for stage in stages]
     return table([["Program", "Options", "Made"], *rows], labels=3)
+
+
+def _option_file_name(file: OptionFile) -> Html:
+    return lines([code(file.name), tag("b", "changed from voxfuse's")]) if file.is_changed else code(file.name)
 
 
 def settings_section(run: Run) -> list[Html]:
@@ -80,24 +83,19 @@ def settings_section(run: Run) -> list[Html]:
         parts += [tag("h3", "Stages swapped in"), paragraph("These programs are not voxfuse's, or were edited.")]
         parts.append(_stage_table(run.own_stages))
     if run.own_files:
-        parts += [tag("h3", "Files swapped in"), paragraph("These took the place of what a stage would have made.")]
-        parts.append(paragraph(_lines(run.own_files)))
+        parts += [
+            tag("h3", "Files swapped in"),
+            paragraph("These were put into the experiment's folder, and no stage made them."),
+        ]
+        parts.append(paragraph(_paths(run.own_files)))
     if run.outside:
-        rows = [[code(path), _lines(made)] for path, made in run.outside.items()]
+        rows = [[code(path), _paths(made)] for path, made in run.outside.items()]
         parts += [tag("h3", "Inputs from outside the run"), table([["File or folder", "Used for"], *rows], labels=2)]
     if shipped := [stage for stage in run.stages if not stage.is_own]:
         remark = "An option that is not shown had its default. A star stands for several data sets."
         parts += [tag("h3", "voxfuse's stages"), note(remark), _stage_table(shipped)]
     if run.option_files:
-        rows = [
-            [
-                join(
-                    [code(file.name), *([tag("b", "changed from voxfuse's")] if file.is_changed else [])], _LINE_BREAK
-                ),
-                code(" ".join(file.settings)),
-            ]
-            for file in run.option_files
-        ]
+        rows = [[_option_file_name(file), code(" ".join(file.settings))] for file in run.option_files]
         parts += [tag("h3", "Option files"), table([["File", "Settings"], *rows], labels=2)]
     return parts
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from voxfuse.arrays import Array, Vector
-from voxfuse.report.evaluation import POOLED, Conditions, Results, by_condition, comparison, intervals
+from voxfuse.report.evaluation import POOLED, Conditions, Results, by_condition, comparison, intervals, is_rough
 from voxfuse.report.tables import Rows
+from voxfuse.report.wording import percent
 from voxfuse.scores.bootstrap import People, bootstrap
 from voxfuse.scores.metrics import Costs, evaluate
 
@@ -15,6 +16,10 @@ _TSV_COLUMNS = (
 )  # fmt: skip
 _NEED_CALIBRATION = ("act_dcf", "act_dcf_norm", "cllr")
 TSV_HEADER = ["set", "system", "condition", *_TSV_COLUMNS, "eer_low", "eer_high", "min_dcf_low", "min_dcf_high", "data"]
+
+
+def _marked_eer(results: Results) -> str:
+    return f"~{percent(results['eer'], 1)}" if is_rough(results) else f"{results['eer']:.2%}"
 
 
 @dataclass
@@ -72,8 +77,13 @@ class Summary:
             if system == self.main:
                 counts = f"{own['num_target']:,}", f"{own['num_nontarget']:,}"
                 cllr = own["cllr" if self.calibrated else "min_cllr"]
-                rows.append([condition, *counts, f"{own['eer']:.2%}", f"{own['min_dcf']:.4f}", f"{cllr:.3f}"])
+                rows.append([condition, *counts, _marked_eer(own), f"{own['min_dcf']:.4f}", f"{cllr:.3f}"])
         return rows
+
+    def eers_by_condition(self) -> Rows:
+        conditions = dict.fromkeys(condition for condition, _ in self.results)
+        rows = [[name, *(_marked_eer(self.results[name, system]) for system in self.systems)] for name in conditions]
+        return [["Condition", *self.systems], *rows]
 
     def against(self, other: str) -> Results:
         """The main system's results less another's."""

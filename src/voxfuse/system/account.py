@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from voxfuse.errors import InputError
@@ -41,12 +42,12 @@ def _roles(history: History) -> tuple[list[Role], int]:
     return roles, len(evaluated & others)
 
 
-def _is_shipped(command: Command, exp: str, home: Path) -> bool:
+def _is_shipped(command: Command, exp: str, home: Path, preparation: Collection[str]) -> bool:
     if os.sep not in command.program:
         return command.program in _PLUMBING or (home / "bin" / command.program).is_file()
     used = Path(exp, command.program)
     # In a checkout, users' scripts lie among ours in local/. Ours there only prepare the data.
-    if used.parent.name == "local" and command.output != "source":
+    if used.parent.name == "local" and command.output not in preparation:
         return False
     shipped = home / used.parent.name / used.name
     if used.parent.name not in ("bin", "utils", "local") or not shipped.is_file():
@@ -77,10 +78,10 @@ def _general(outputs: list[str], roles: list[Role]) -> list[str]:
     return [pattern if len(members) > 1 else members[0] for pattern, members in groups.items()]
 
 
-def _stages(history: History, roles: list[Role], home: Path) -> list[Stage]:
+def _stages(history: History, roles: list[Role], home: Path, preparation: Collection[str]) -> list[Stage]:
     outputs: dict[tuple[str, tuple[str, ...], bool], list[str]] = {}
     for command in history.commands:
-        is_own = not _is_shipped(command, history.exp, home)
+        is_own = not _is_shipped(command, history.exp, home, preparation)
         program = command.program if is_own else os.path.basename(command.program)
         if is_own and command.words and command.words[0].endswith((".py", ".sh", ".pl", ".R")):  # An interpreter's.
             program += f" {command.words[0]}"
@@ -142,6 +143,7 @@ def _all_weights(history: History) -> list[Weights]:
 def account_of(history: History, home: Path) -> Run:
     """`home` is where voxfuse's own bin/, utils/, local/ and conf/ are."""
     roles, also_in_training = _roles(history)
+    preparation = History(history.exp, [os.path.join(history.exp, "data")]).records.keys()
     outside = {
         path: _general(outputs, roles)
         for path, outputs in history.named.items()
@@ -150,9 +152,10 @@ def account_of(history: History, home: Path) -> Run:
     return Run(
         roles,
         also_in_training,
-        _stages(history, roles, home),
+        _stages(history, roles, home, preparation),
         _option_files(history, home),
         _all_weights(history),
         sorted(history.own_files),
         outside,
+        [path for path in outside if not set(history.named[path]) & preparation],
     )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from voxfuse.workflow.records import Record, named_path, read_record
 
 _OPTION_FILES = "conf"  # A copy of a whole folder, of which a run may use little.
+_WITHOUT_RECORDS = {_OPTION_FILES, "manifest.json"}
 
 
 class Command(NamedTuple):
@@ -22,32 +23,41 @@ class History:
         self.exp = os.path.abspath(exp)
         self.records: dict[str, Record] = {}
         self.commands: list[Command] = []  # Each comes after those that make its inputs.
-        self.own_files: list[str] = []  # The user's, in the place of a step's output.
+        self.own_files: set[str] = set()  # Those that the user put there, and no step made.
         self.named: dict[str, list[str]] = {}  # Each path that was read or written, and the steps' outputs.
         for output in outputs:
-            self._follow(_within(os.path.abspath(output), self.exp))
+            self._follow(path := _within(os.path.abspath(output), self.exp))
+            self.named.setdefault(path, [])
 
     def _follow(self, path: str) -> None:
         """A file with no record of its own may be in a folder that has one."""
-        while path and not os.path.isabs(path) and path not in self.records:
-            if record := read_record(os.path.join(self.exp, path)):
-                self._add(path, record)
+        output = path
+        while output and not os.path.isabs(output):
+            if output in self.records:
                 return
-            path = os.path.dirname(path)
+            if record := read_record(os.path.join(self.exp, output)):
+                self._add(output, record)
+                return
+            output = os.path.dirname(output)
+        is_inside = not os.path.isabs(path) and path.partition(os.sep)[0] not in _WITHOUT_RECORDS
+        if is_inside and os.path.isfile(os.path.join(self.exp, path)):
+            self.own_files.add(path)
 
     def _add(self, output: str, record: Record) -> None:
         self.records[output] = record
         if record.get("replaced"):
-            self.own_files.append(output)
+            self.own_files.add(output)
         if record.get("replaced") or output == _OPTION_FILES:
             return
         commands = record.get("commands", [])
         root = self._root_when_made(output, commands)
+        # What one command hands to the next is not stored. A record of that name is left from another run.
+        handed_on = {named_path(command[-1]) for command in commands[:-1]}
         for program, *words in commands:
-            paths = [path for word in [*words, record.get("data", "")] if os.path.isabs(path := named_path(word))]
-            for path in (_within(path, root) for path in paths):
-                self.named.setdefault(path, []).append(output)
-                self._follow(path)
+            for path in filter(os.path.isabs, map(named_path, [*words, record.get("data", "")])):
+                self.named.setdefault(_within(path, root), []).append(output)
+                if path not in handed_on:
+                    self._follow(_within(path, root))
             self.commands.append(Command(output, _within(program, root), [_within(word, root) for word in words]))
 
     def _root_when_made(self, output: str, commands: list[list[str]]) -> str:
