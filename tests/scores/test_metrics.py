@@ -9,7 +9,7 @@ from llreval.quick_eval import tarnon_2_eer_cllr_mincllr
 from support import real_data, run
 from voxfuse.arrays import seeded_by
 from voxfuse.scores.bootstrap import People, bootstrap, interval, p_value
-from voxfuse.scores.metrics import Costs, Ranking, evaluate
+from voxfuse.scores.metrics import Costs, evaluate
 
 TIED_SCORES = st.lists(st.integers(-6, 6).map(lambda n: n / 2), min_size=1, max_size=30)
 
@@ -52,13 +52,6 @@ def test_no_speech_is_a_rejection_and_a_ratio_of_one():
     assert found["cllr"] == pytest.approx((0.25 + 0.5) / 2) == found["min_cllr"]
 
 
-def test_a_weight_is_a_repeated_trial(rng):
-    targets, weights = np.arange(60) < 20, rng.integers(0, 4, 60)
-    values = np.round(rng.normal(targets), 1)
-    repeated = evaluate(np.repeat(values, weights), np.repeat(targets, weights), Costs())
-    assert Ranking(values, targets).roc(weights).hull().eer() == pytest.approx(repeated["eer"])
-
-
 def test_the_bootstrap_resamples_people_and_pairs_systems(rng):
     models, tests = (grid.ravel() for grid in np.meshgrid(np.arange(20), np.arange(400) % 20))
     targets, noise = models == tests, rng.normal(size=8000)
@@ -74,18 +67,18 @@ def test_the_bootstrap_resamples_people_and_pairs_systems(rng):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_the_bootstrap_equals_one_hull_for_each_draw(seed):
+def test_the_bootstrap_equals_repeating_the_trials_of_each_draw(seed):
     rng = np.random.default_rng(seed)
     size, count = rng.integers(2, 9), rng.integers(8, 300)
     models, tests = np.append(rng.integers(size, size=(2, count)), [[0, 0], [0, size - 1]], axis=1)
     targets = models == tests
     values = np.round(rng.normal(targets * [0, 2, 9][seed % 3]), seed % 2)
     values[rng.random(len(values)) < [0, 0.1, 0, 0.8][seed % 4]] = -np.inf
-    ranking, draws, expected = Ranking(values, targets), seeded_by("bootstrap"), []
+    draws, expected = seeded_by("bootstrap"), []
     for drawn in (draws.multinomial(size, np.full(size, 1 / size)) for _ in range(50)):
         weights = drawn[models] * np.where(targets, 1, drawn[tests])
         if 0 < weights @ targets < weights.sum():
-            hull = ranking.roc(weights).hull()
-            expected.append([hull.eer(), hull.min_dcf(Costs())])
+            repeated = evaluate(np.repeat(values, weights), np.repeat(targets, weights), Costs())
+            expected.append([repeated["eer"], repeated["min_dcf"]])
     found = bootstrap([values], targets, People(models, tests), Costs(), 50)[:, 0]
     np.testing.assert_allclose(found, expected, atol=1e-9)

@@ -29,7 +29,8 @@ class _Tally:
     def __init__(self, scores: Vector, targets: Vector, people: People) -> None:
         from scipy.sparse import csr_array  # Slow to load, and most users of `People` do without.
 
-        corners, size = Ranking(scores, targets).corners(), people.size
+        size = people.size
+        corners = np.searchsorted(Ranking(scores, targets).corners(), scores)  # The first that rejects each trial.
         self._corners = int(corners.max()) + 1
         # A group is the trials of one class and corner against one person's models.
         groups, group_of = np.unique((corners + targets * self._corners) * size + people.of_models, return_inverse=True)

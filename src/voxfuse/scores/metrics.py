@@ -73,31 +73,26 @@ def require_both_classes(targets: Vector) -> None:
 
 
 class Ranking:
-    """Scores sorted once, so that the ROC under any weighting of the trials costs one pass."""
+    """Each class's scores in order, and the thresholds at which a miss is added."""
 
     def __init__(self, scores: Vector, targets: Vector) -> None:
         require_both_classes(targets)
-        # Bin 0 is no speech. After it, bins between the distinct target scores alternate with bins at them.
-        levels = np.unique(np.append(scores[targets], -np.inf))
-        order = np.argsort(scores)
-        edges = np.column_stack([np.searchsorted(scores[order], levels, side) for side in ("left", "right")]).ravel()
-        self._size = len(edges)
-        self._bins = np.empty(len(scores), np.intp)
-        self._bins[order] = np.repeat(np.arange(self._size), np.diff(edges, append=len(scores)))
-        self._bins += targets * self._size
+        self._targets, self._nontargets = np.sort(scores[targets]), np.sort(scores[~targets])
+        self._levels = np.unique(np.append(self._targets, -np.inf))
 
-    def roc(self, weights: Vector | None = None) -> Roc:
-        nontargets, targets = np.bincount(self._bins, weights, 2 * self._size).reshape(2, -1).cumsum(1)
+    def _rejected(self, ordered: Vector) -> Vector:
+        """With no speech; then just below and just above each target score; and last, all."""
+        sides = [np.searchsorted(ordered, self._levels, side) for side in ("left", "right")]
+        return np.append(np.column_stack(sides).ravel()[1:], len(ordered))
+
+    def roc(self) -> Roc:
+        targets, nontargets = self._rejected(self._targets), self._rejected(self._nontargets)
         return Roc(targets / targets[-1], 1 - nontargets / nontargets[-1])
 
     def corners(self) -> Vector:
-        """For each trial, the first corner of the ROC that rejects it. Corner 0 rejects only those with no speech.
-
-        A threshold that has just passed nothing but targets is no corner: under no weighting is it on the hull.
-        """
-        is_corner = np.bincount(self._bins, minlength=self._size)[: self._size] > 0
-        is_corner[0] = True
-        return (np.cumsum(is_corner) - is_corner)[self._bins % self._size]
+        """The highest score that each corner of the ROC rejects. No weighting of the trials makes another corner."""
+        rejected = self._rejected(self._nontargets)
+        return np.unique(np.append(self._nontargets[rejected[rejected > 0] - 1], -np.inf))
 
 
 def error_rates(scores: Vector, targets: Vector, threshold: float) -> tuple[float, float]:
