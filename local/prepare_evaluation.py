@@ -1,20 +1,23 @@
 #!/usr/bin/env python3
-"""Make SET_enroll and SET_test from a SPHERE tree, its training list, its index and, if given, its key.
+"""Make SET_enroll and SET_test from a tree of SPHERE, WAV or FLAC files, its training list, index and key.
 
 Columns are model, segment, side, gender, label, speaker, condition, or - to skip. A last column that ends
-in ... takes the rest of its line. A key labels trials, or names each segment's true speaker.
+in ... takes the rest of its line. A key labels trials, or names each segment's true speaker. A list with
+a header line, as NIST's have had since 2016, needs no columns named, and its key's further columns are kept.
 
 Usage: local/prepare_evaluation.py [options] <corpus-dir> <train-list> <index> <data-dir>
  e.g.: local/prepare_evaluation.py --set-name=dev --key=key.txt sre02 train.txt detect.ndx roles
 See also: local/prepare_role.py
 """
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from voxfuse.cli import run, warn
 
 from sphere_corpus import Row, Tree, read_rows
 from voxfuse.errors import InputError, located
+from voxfuse.io.columns import Column
 from voxfuse.io.text import write_lines
 from voxfuse.io.trials import Trials, parse_label
 
@@ -25,18 +28,29 @@ _PUBLISHED = {
 }
 
 
-def _labels(claims: list[Row], key: str, columns: str, people: dict[str, str]) -> tuple[list[bool], dict[str, str]]:
+def _pair(row: Row) -> tuple[str, str]:
+    return row.fields["model"].lower(), row.utterance
+
+
+def _further_columns(claims: list[Row], answers: list[Row]) -> dict[str, Column]:
+    rows = {_pair(row): row for row in answers if row.further and "label" in row.fields}
+    if any(_pair(claim) not in rows for claim in claims):
+        return {}
+    names = rows[_pair(claims[0])].further
+    return {name: Column.of(rows[_pair(claim)].further.get(name, "") for claim in claims) for name in names}
+
+
+def _labels(claims: list[Row], rows: list[Row], key: str, people: dict[str, str]) -> tuple[list[bool], dict[str, str]]:
     """Each claim's label, and each test's true speaker where the key names it."""
-    by_speaker = "label" not in columns
-    rows = list(read_rows(key, columns, {"segment", "speaker"} if by_speaker else {"model", "segment"}))
+    by_speaker = not any("label" in row.fields for row in rows)
     speakers = {row.utterance: row.fields["speaker"].lower() for row in rows if "speaker" in row.fields}
     answers: dict[tuple[str, str], bool] = {}
     for row in [] if by_speaker else rows:
         with located(row.place):
             label = parse_label(row.fields["label"])
-            if answers.setdefault((row.fields["model"].lower(), row.utterance), label) != label:
+            if answers.setdefault(_pair(row), label) != label:
                 raise InputError("this trial has the other label on an earlier line")
-    pairs = [(row.fields["model"].lower(), row.utterance) for row in claims]
+    pairs = list(map(_pair, claims))
     if by_speaker:
         answers = {(model, test): speakers[test] == people[model] for model, test in pairs if test in speakers}
     if missing := [row for row, pair in zip(claims, pairs, strict=True) if pair not in answers]:
@@ -81,9 +95,12 @@ def main(
         raise InputError(
             f"{unknown[0].place}: model {unknown[0].fields['model']} is not in {train_list} ({len(unknown)} such lines)"
         )
-    labels, speakers = _labels(claims, key, key_columns, people) if key else ([], {})
+    needed = {"model", "segment", "label"} if "label" in key_columns else {"segment", "speaker"}
+    answers = list(read_rows(key, key_columns, needed)) if key else []
+    labels, speakers = _labels(claims, answers, key, people) if key else ([], {})
 
-    claimed_genders = {row.fields["model"].lower(): row.fields["gender"] for row in claims}
+    with_gender = [row for row in answers + claims if row.fields["gender"] and "model" in row.fields]
+    claimed_genders = {row.fields["model"].lower(): row.fields["gender"] for row in with_gender}
     for model, row in enrolments.values():
         row.fields["gender"] = row.fields["gender"] or claimed_genders.get(model.lower(), "")
     enrol = tree.data_dir(enrolments, with_genders=True)
@@ -96,6 +113,7 @@ def main(
         ],
         index,
     )
+    test.trials = replace(test.trials, columns=_further_columns(claims, answers))
     enrol.write(f"{target}/{set_name}_enroll")
     test.write(f"{target}/{set_name}_test")
 

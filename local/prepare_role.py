@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Make one training role's data directory (background, channels, cohort, …) from a SPHERE tree and a list.
+"""Make one training role's data directory (background, channels, cohort, …) from a tree of audio and a list.
 
 Usage: local/prepare_role.py [options] <corpus-dir> <list> <data-dir>
  e.g.: local/prepare_role.py --columns=segment,side,speaker,gender,channel swbd calls.txt roles/channels

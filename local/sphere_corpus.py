@@ -1,5 +1,6 @@
-"""A licensed corpus: a tree of SPHERE files, and lists whose columns the user names."""
+"""A licensed corpus: a tree of audio files, and lists whose columns a header line or the user names."""
 
+import itertools
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,11 +8,16 @@ from typing import NamedTuple
 
 from voxfuse.errors import InputError, located
 from voxfuse.io.datadir import DataDir
+from voxfuse.io.layouts import Layout, layout_of, split_fields
 from voxfuse.io.segments import Segment
-from voxfuse.io.text import numbered_lines, parse_gender
+from voxfuse.io.text import folder_gender, numbered_lines, parse_gender
 from voxfuse.io.validation import raise_faults
 
-_AUDIO_SUFFIXES = (".sph", ".wav")
+_AUDIO_SUFFIXES = (".sph", ".wav", ".flac")
+_HEADER_FIELDS = {
+    "model": "model", "test": "segment", "side": "side", "label": "label", "gender": "gender", "condition": "condition",
+    "speaker": "speaker", "subjectid": "speaker",
+}  # fmt: skip
 _FIELDS = {"model", "segment", "speaker", "gender", "side", "label", "channel", "condition", "-"}
 _SIDES = {"": -1, "a": 0, "b": 1}
 
@@ -19,6 +25,7 @@ _SIDES = {"": -1, "a": 0, "b": 1}
 class Row(NamedTuple):
     place: str  # file:line
     fields: dict[str, str]
+    further: dict[str, str]  # By a header's names: the columns that are not the trial itself.
 
     def audio_name(self) -> tuple[str, str]:
         """The segment's base name and its side, from 'xabc', 'data/XABC.SPH' or 'xabc.sph:B'."""
@@ -27,7 +34,7 @@ class Row(NamedTuple):
         if side not in _SIDES:
             raise InputError(f"{self.place}: expected the side A or B, got '{side}'")
         name = name.replace("\\", "/").rpartition("/")[2]
-        return name[:-4] if name.endswith(_AUDIO_SUFFIXES) else name, side
+        return os.path.splitext(name)[0] if name.endswith(_AUDIO_SUFFIXES) else name, side
 
     @property
     def utterance(self) -> str:
@@ -35,11 +42,46 @@ class Row(NamedTuple):
 
 
 def _folder_gender(path: Path) -> str:
-    return next((parse_gender(part) for part in reversed(path.parts) if part.lower() in ("male", "female")), "")
+    return next(filter(None, map(folder_gender, reversed(path.parts))), "")
+
+
+def _lines(file: Path) -> Iterator[tuple[str, str]]:
+    return ((f"{file}:{number}", line) for number, line in numbered_lines(str(file)) if not line.startswith(("#", ";")))
+
+
+def _rows_by_position(file: Path, columns: str) -> Iterator[Row]:
+    names = columns.removesuffix("...").split(",")
+    for place, line in _lines(file):
+        if not (words := line.replace(",", " ").split()):
+            continue
+        if len(words) < len(names) or (len(words) > len(names) and not columns.endswith("...")):
+            raise InputError(f"{place}: expected the columns {columns}, got '{line[:80]}'")
+        for last in words[len(names) - 1 :]:
+            yield Row(place, dict(zip(names, [*words[: len(names) - 1], last], strict=True)), {})
+
+
+def _rows_by_header(file: Path, layout: Layout, needed: set[str]) -> Iterator[Row]:
+    names = {name: _HEADER_FIELDS[name.lower()] for name in layout.header if name.lower() in _HEADER_FIELDS}
+    if missing := needed - set(names.values()):
+        raise InputError(f"{file}: the header names no {min(missing)} column")
+    further = [name for name in layout.header if name not in ("model", "test", "side", "label", "")]
+    for place, line in itertools.islice(_lines(file), 1, None):
+        with located(place):
+            if not (words := split_fields(line, layout.separator)):
+                continue
+            values = dict(itertools.zip_longest(layout.header, words, fillvalue=""))
+            if len(words) > len(layout.header) or any(len(values[name].split()) != 1 for name in names):
+                raise InputError(f"expected the columns of the header, got '{line[:80]}'")
+        yield Row(
+            place, {field: values[name] for name, field in names.items()}, {name: values[name] for name in further}
+        )
 
 
 def read_rows(source: str, columns: str, needed: set[str]) -> Iterator[Row]:
-    """The lines of a list, or of every list in a folder. A last column `name...` takes the rest of its line."""
+    """The lines of a list, or of every list in a folder. A last column `name...` takes the rest of its line.
+
+    A header line, as NIST's lists have had since 2016, takes the place of `columns`.
+    """
     names = columns.removesuffix("...").split(",")
     if set(names) - _FIELDS or needed - set(names):
         raise InputError(
@@ -48,17 +90,11 @@ def read_rows(source: str, columns: str, needed: set[str]) -> Iterator[Row]:
     files = [Path(source)] if not os.path.isdir(source) else sorted(Path(source).rglob("[!.]*"))
     for file in (file for file in files if not file.is_dir()):
         gender = _folder_gender(Path(file.parent.name, file.stem))
-        for number, line in numbered_lines(str(file)):
-            if line.startswith(("#", ";")):
-                continue
-            words, place = line.replace(",", " ").split(), f"{file}:{number}"
-            if len(words) < len(names) or (len(words) > len(names) and not columns.endswith("...")):
-                raise InputError(f"{place}: expected the columns {columns}, got '{line[:80]}'")
-            for last in words[len(names) - 1 :]:
-                fields = dict(zip(names, [*words[: len(names) - 1], last], strict=True))
-                with located(place):
-                    fields["gender"] = parse_gender(fields["gender"]) if "gender" in fields else gender
-                yield Row(place, fields)
+        layout = next((layout_of(line, needs_model=False) for _, line in _lines(file)), Layout("", []))
+        for row in _rows_by_header(file, layout, needed) if layout.header else _rows_by_position(file, columns):
+            with located(row.place):
+                row.fields["gender"] = parse_gender(row.fields["gender"]) if "gender" in row.fields else gender
+            yield row
 
 
 class Tree:
@@ -70,7 +106,7 @@ class Tree:
         for folder, _, names in os.walk(self.root, followlinks=True):
             for name in names:
                 if name.lower().endswith(_AUDIO_SUFFIXES):
-                    self._files.setdefault(name[:-4].lower(), []).append(Path(folder, name))
+                    self._files.setdefault(os.path.splitext(name)[0].lower(), []).append(Path(folder, name))
 
     def data_dir(self, utterances: dict[str, tuple[str, Row]], with_genders: bool) -> DataDir:
         """From each utterance's speaker and row. Every missing file is reported at once."""

@@ -1,5 +1,7 @@
 #!/usr/bin/env python3
-"""Join data directories. As in Kaldi, the new one comes first. An utterance in two of them is an error.
+"""Join data directories, with every table that they all have. As in Kaldi, the new one comes first.
+
+An utterance in two of them is an error.
 
 Usage: utils/combine_data.py <combined-dir> <data-dir>...
  e.g.: utils/combine_data.py data/background data/landline data/cellular
@@ -8,9 +10,10 @@ See also: utils/validate_data_dir.py, utils/subset_data_dir.py
 
 import os
 
-from voxfuse.cli import run, warn
+from voxfuse.cli import run
 
 from voxfuse.errors import InputError
+from voxfuse.io.advice import warn_if_kaldi_refuses, warn_of_left_out
 from voxfuse.io.datadir import combine
 from voxfuse.io.validation import check_data_dir, raise_faults
 
@@ -19,12 +22,12 @@ def main(combined: str, sources: list[str]) -> str:
     if os.path.realpath(combined) in map(os.path.realpath, sources):
         raise InputError("the combined directory needs a folder of its own")
     faults: list[str] = []
-    parts = [check_data_dir(source, faults) for source in sources]
+    parts = [check_data_dir(source, faults, audio="optional", every_table=True) for source in sources]
     raise_faults(faults)
     data = combine(parts)
-    for name in sorted({name for part in parts for name in part.tables} - data.tables.keys()):
-        warn(f"{name} is left out, because not every directory has one")
     data.write(combined)
+    warn_of_left_out(sources, combined)
+    warn_if_kaldi_refuses(data, combined)
     return f"Combined {len(data.utt2spk)} utterances of {len(data.spk2utt)} speakers"
 
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Copy part of a data directory. With no option it is copied whole, sorted and with spk2utt and utt2dur.
+"""Copy part of a data directory, with all its tables. With no option it is copied whole, in the form that Kaldi wants.
 
 Usage: utils/subset_data_dir.py [options] <data-dir> <subset-dir>
  e.g.: utils/subset_data_dir.py --gender=m data/background data/background_male
@@ -12,6 +12,7 @@ from typing import Annotated, Literal
 from voxfuse.cli import run
 
 from voxfuse.errors import InputError, require_keys
+from voxfuse.io.advice import warn_if_kaldi_refuses, warn_of_left_out
 from voxfuse.io.segments import Side
 from voxfuse.io.text import read_keys
 from voxfuse.io.validation import read_data_dir
@@ -25,10 +26,11 @@ def main(
     spk_list: Annotated[str, "Keep the speakers in this file's first column"] = "",
     gender: Annotated[Literal["any", "m", "f"], "Keep one gender"] = "any",
     channel: Side = -1,
+    prefix_speakers: Annotated[bool, "Put each speaker before its utterances' ids, so that they sort alike"] = False,
 ) -> str:
     if os.path.realpath(source) == os.path.realpath(subset):
         raise InputError("the subset needs a folder of its own")
-    data = read_data_dir(source, channel)
+    data = read_data_dir(source, channel, audio="optional", every_table=True)
     utterances, speakers = (
         read_keys(utt_list) if utt_list else data.utt2spk,
         read_keys(spk_list) if spk_list else data.spk2utt,
@@ -40,7 +42,10 @@ def main(
     chosen = {speaker for speaker in speakers if gender in ("any", data.genders.get(speaker))}
     if not (kept := [key for key in utterances if data.utt2spk[key] in chosen]):
         raise InputError(f"nothing in {source} is left")
-    data.subset(kept).write(subset)
+    part = data.subset(kept).with_speaker_prefixes() if prefix_speakers else data.subset(kept)
+    part.write(subset)
+    warn_of_left_out([source], subset)
+    warn_if_kaldi_refuses(part, subset)
     return f"Kept {len(kept)} of {len(data.utt2spk)} utterances"
 
 

@@ -1,6 +1,7 @@
 """People and audio that are both tested and trained on, which flatters the results."""
 
 import itertools
+import math
 import os
 from collections.abc import Iterator
 
@@ -21,8 +22,14 @@ def _stretches(data: DataDir) -> dict[tuple[str, int], list[tuple[float, float, 
     stretches: dict[tuple[str, int], list[tuple[float, float, str]]] = {}
     for key in data.utt2spk:
         segment = data.segment(key)
-        source = os.path.realpath(data.tables["wav.scp"][segment.recording]), max(segment.side, 0)
-        stretches.setdefault(source, []).append((segment.start, segment.start + data.seconds([key]), key))
+        if "wav.scp" in data.tables:
+            place = os.path.realpath(data.tables["wav.scp"][segment.recording])
+        else:  # With neither audio nor features, one id is one recording, as it is in a table of embeddings.
+            place = data.tables.get("feats.scp", {}).get(key, segment.recording)
+        end = segment.start + data.seconds([key]) if "utt2dur" in data.tables else math.inf
+        stretches.setdefault((place, max(segment.side, 0)), []).append(
+            (segment.start, segment.end if segment.end > 0 else end, key)
+        )
     return stretches
 
 

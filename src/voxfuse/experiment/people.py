@@ -1,14 +1,24 @@
 """The people and conditions behind a trial list, for results and for cross-validation."""
 
+import os
 from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
 
 from voxfuse.arrays import Vector
+from voxfuse.io.kaldi_form import with_people_as_speakers
 from voxfuse.io.text import read_map
 from voxfuse.io.trials import Trials
 from voxfuse.scores.bootstrap import People
+
+
+def people_of_tests(utt2spk: str) -> dict[str, str]:
+    """Where each test is its own speaker so as to sort as Kaldi wants, the utt2person beside it names the people."""
+    tables = {"utt2spk": read_map(utt2spk) if utt2spk else {}}
+    if utt2spk and os.path.isfile(utt2person := os.path.join(os.path.dirname(utt2spk), "utt2person")):
+        tables["utt2person"] = read_map(utt2person)
+    return with_people_as_speakers(tables)["utt2spk"]
 
 
 @dataclass(frozen=True)
@@ -18,7 +28,7 @@ class PeopleOptions:
 
     def of(self, trials: Trials) -> People:
         """Target trials fill the files' gaps: a test's person is its target's, and models that share one are one."""
-        of_model, of_test = (read_map(name) if name else {} for name in (self.model2spk, self.utt2spk))
+        of_model, of_test = read_map(self.model2spk) if self.model2spk else {}, people_of_tests(self.utt2spk)
         same_as: dict[str, str] = {}
 
         def root(person: str) -> str:

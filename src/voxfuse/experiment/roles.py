@@ -3,9 +3,10 @@
 import os
 
 from voxfuse.errors import InputError
-from voxfuse.io.datadir import DataDir
+from voxfuse.experiment.pairs import enrolment_of_pairs, is_of_pairs
+from voxfuse.io.datadir import DataDir, is_data_dir
 from voxfuse.io.messages import log
-from voxfuse.io.validation import check_data_dir, raise_faults
+from voxfuse.io.validation import Audio, check_data_dir, raise_faults
 
 ROLES = (
     "background", "ubm", "channels", "svm_background", "cohort", "dev_enroll", "dev_test", "eval_enroll", "eval_test",
@@ -34,30 +35,44 @@ def _check_trials(enrol: DataDir, test: DataDir, folders: tuple[str, str], label
     if not os.path.exists(path := os.path.join(folders[1], "trials")):
         raise InputError(f"{path} is missing")
     if test.trials:
+        test.trials = test.trials.spelled_as(enrol.spk2utt, test.utt2spk)
         test.trials.require("model", enrol.spk2utt, os.path.join(folders[0], "utt2spk"))
         if labelled:
             test.trials.labels()
 
 
-def read_roles(source: str, evaluation: str, needs_background: bool, channel: int) -> dict[str, DataDir]:
-    """Every role that is present. `evaluation` holds eval_enroll and eval_test, and `source` the rest."""
+def read_roles(
+    source: str, evaluation: str, needs_background: bool, channel: int, audio: Audio = "needed"
+) -> dict[str, DataDir]:
+    """Every role that is present. `evaluation` holds eval_enroll and eval_test, and `source` the rest.
+
+    Tests whose trials pair their own utterances need no enrolment beside them.
+    """
     folders = {name: os.path.join(evaluation if name.startswith("eval") else source, name) for name in ROLES}
-    if os.path.exists(os.path.join(source, "wav.scp")) and not os.path.isdir(folders["eval_test"]):
-        raise InputError(f"{source} is one data directory; expected a folder of background, eval_enroll and eval_test")
-    present = {name for name in ROLES if os.path.isdir(folders[name])}
+    if is_data_dir(source) and not os.path.isdir(folders["eval_test"]):
+        raise InputError(
+            f"{source} is one data directory; expected a folder of background, eval_enroll and eval_test. "
+            "A recipe's --audio makes those from it"
+        )
+    present = [name for name in ROLES if os.path.isdir(folders[name])]
     wanted = {"eval_enroll", "eval_test"}
     if needs_background:
         wanted.add("background")
-    if present & {"dev_enroll", "dev_test"}:
+    if {"dev_enroll", "dev_test"}.intersection(present):
         wanted |= {"dev_enroll", "dev_test"}
-    faults = [f"{folders[name]} is missing" for name in sorted(wanted - present)]
-    sets = {name: check_data_dir(folders[name], faults, channel) for name in ROLES if name in present}
+    faults: list[str] = []
+    sets = {name: check_data_dir(folders[name], faults, channel, audio=audio) for name in present}
     for enrol, test in ("dev_enroll", "dev_test"), ("eval_enroll", "eval_test"):
-        if {enrol, test} <= present:
-            try:
+        try:
+            if test in sets and enrol not in sets and is_of_pairs(sets[test]):
+                wanted.remove(enrol)
+                if not faults:
+                    sets[enrol], sets[test] = enrolment_of_pairs(sets[test], folders[test])
+            if {enrol, test} <= sets.keys() and sets[enrol].utt2spk:
                 _check_trials(sets[enrol], sets[test], (folders[enrol], folders[test]), labelled=test == "dev_test")
-            except InputError as error:
-                faults.append(str(error))
+        except InputError as error:
+            faults.append(str(error))
+    faults[:0] = [f"{folders[name]} is missing" for name in sorted(wanted.difference(present))]
     raise_faults(faults)
     return sets
 
@@ -79,7 +94,10 @@ def complete_roles(sets: dict[str, DataDir]) -> None:
     if "background" in sets:
         sets.setdefault("cohort", choose_cohort(sets["background"]))
         sets["svm_cohort"] = choose_cohort(sets.get("svm_background", sets["background"]))
-        channels = sets.get("channels", sets["background"]).tables
+        labelled = sets.get("channels", sets["background"])
+        channels = labelled.tables
         if "utt2channel" in channels:  # Channel models are enrolled as if each channel were a speaker.
-            audio = {name: channels[name] for name in ("wav.scp", "segments", "utt2dur") if name in channels}
-            sets["by_channel"] = DataDir(audio | {"utt2spk": channels["utt2channel"]})
+            audio = {
+                name: channels[name] for name in ("wav.scp", "feats.scp", "segments", "utt2dur") if name in channels
+            }
+            sets["by_channel"] = DataDir(audio | {"utt2spk": channels["utt2channel"]}, shapes=labelled.shapes)

@@ -15,6 +15,8 @@ from voxfuse.io import sndfile
 from voxfuse.io.containers import sphere_header
 from voxfuse.io.formats import Compressed, open_parts
 from voxfuse.io.objects import read_exactly
+from voxfuse.io.segments import choose_side
+from voxfuse.io.sides import split_side
 from voxfuse.io.streams import open_input, open_output
 
 FULL_SCALE = 32768  # Samples are on the 16-bit scale, as in Kaldi.
@@ -87,6 +89,10 @@ def decode(stream: BinaryIO) -> tuple[Matrix, int]:
 
 def read_audio(name: str) -> tuple[Matrix, int]:
     """Decode a file, a place in an archive, or the output of a command."""
+    name, side = split_side(name)
+    if side >= 0:
+        audio, rate = read_audio(name)
+        return audio[:, [choose_side(audio.shape[1], side)]], rate
     with open_input(name) as stream:
         if not stream.seekable():
             return decode(io.BytesIO(stream.read()))

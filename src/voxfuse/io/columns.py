@@ -37,6 +37,9 @@ class Column:
         """`function` of each row, computed once for each name."""
         return np.array([function(name) for name in self.names])[self.codes]
 
+    def renamed(self, names: dict[str, str]) -> "Column":
+        return Column([names[name] for name in self.names], self.codes)
+
     def isin(self, names: Collection[str]) -> Vector:
         return self.map(names.__contains__)
 

@@ -40,10 +40,11 @@ def split_fields(line: str, separator: str) -> list[str]:
     return fields
 
 
-def _as_header(fields: list[str]) -> list[str]:
+def _as_header(fields: list[str], needs_model: bool) -> list[str]:
     """The columns' names if these fields name a model and a test, as in `modelid segmentid side targettype`."""
     roles = [_ROLE_OF.get(re.sub(r"[\W_]", "", field.lower())) for field in fields]
-    if not {"model", "test"} <= set(roles) or any(is_number(field) or field == "nontarget" for field in fields):
+    names_ids = {"model", "test"} <= set(roles) or (not needs_model and "segmentid" in fields)
+    if not names_ids or any(is_number(field) or field == "nontarget" for field in fields):
         return []
     names = [role or field for role, field in zip(roles, fields, strict=True)]
     if repeated := [field for name, field in zip(names, fields, strict=True) if name and names.count(name) > 1]:
@@ -51,15 +52,15 @@ def _as_header(fields: list[str]) -> list[str]:
     return names
 
 
-def layout_of(first_line: str) -> Layout:
+def layout_of(first_line: str, needs_model: bool = True) -> Layout:
     words = first_line.split()
     if words[1:] in (["test"], ["test", "target"]) and "\t" not in first_line:
         return Layout("", [])  # This may well be a trial, which must not be dropped as a header.
     for separator in "\t", ";", ",":
         fields = split_fields(first_line, separator)
-        if header := _as_header(fields):
+        if header := _as_header(fields, needs_model):
             return Layout(separator, header)
         # An id may hold a comma, so one separates only where white space does not.
         if separator != "\t" and len(fields) > 1 and all(len(field.split()) <= 1 for field in fields):
             return Layout(separator, [])
-    return Layout("", _as_header(words[1:] if words[0] == "#" else words))
+    return Layout("", _as_header(words[1:] if words[0] == "#" else words, needs_model))

@@ -33,7 +33,9 @@ def numbered_lines(name: str) -> Iterator[tuple[int, str]]:
     return ((number, text) for number, line in enumerate(lines, 1) if (text := line.strip()))
 
 
-def read_map(name: str, fields: int | None = 1, faults: list[str] | None = None) -> dict[str, str]:
+def read_map(
+    name: str, fields: int | None = 1, faults: list[str] | None = None, allow_empty: bool = False
+) -> dict[str, str]:
     """Each line's key and the rest of the line, which has `fields` words (None for any number).
 
     Faulty lines raise, or are left out and described in `faults` if that is given.
@@ -44,6 +46,9 @@ def read_map(name: str, fields: int | None = 1, faults: list[str] | None = None)
         key, *rest = line.split(maxsplit=1)
         if key in table:
             fault = f"{key} is listed twice"
+        elif not rest and allow_empty:
+            table[key] = ""
+            continue
         elif not rest or fields not in (None, len(rest[0].split())):
             fault = f"expected {fields + 1 if fields else 'at least 2'} fields, got '{line[:80]}'"
         else:
@@ -73,6 +78,11 @@ def parse_gender(text: str) -> str:
     if text.lower() not in _GENDERS:
         raise InputError(f"expected a gender (m, f, male or female), got '{text}'")
     return _GENDERS[text.lower()]
+
+
+def folder_gender(name: str) -> str:
+    """'m' or 'f' for a folder called male, males, female or females, and nothing for any other."""
+    return {"male": "m", "female": "f"}.get(name.lower().removesuffix("s"), "")
 
 
 def read_genders(name: str, faults: list[str] | None = None) -> dict[str, str]:
