@@ -1,5 +1,6 @@
 import os
 import shutil
+from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from voxfuse.report.run_sections import data_section, settings_section, weights_
 from voxfuse.scores.fusion import Fusion
 from voxfuse.system.account import account_of
 from voxfuse.system.history import History
+from voxfuse.system.manifest import Step
 from voxfuse.workflow.records import record_file, write_json
 
 
@@ -97,3 +99,11 @@ def test_a_moved_experiment_has_the_same_account(exp):
     before = account()
     os.rename("exp", "moved")
     assert account("moved") == before
+
+
+def test_ratios_from_a_trained_system_have_that_systems_history(exp):
+    write_json("exp/manifest.json", {"steps": [asdict(Step("fuse", ["raw/gmm.txt", "f.txt"]))]})
+    record("referenced/ratios.txt", "ROOT/utils/score_with_reference.py EXP/manifest.json EXP/referenced/ratios.txt")
+    run = account_of(History("exp", ["exp/referenced/ratios.txt"]), ROOT)
+    assert (run.own_stages, run.own_files) == (account().own_stages, account().own_files)
+    assert [weights.output for weights in run.weights] == ["f"]

@@ -45,7 +45,7 @@ figure { margin: 0 } img { width: 100% }
 @media print {
   html { font-size: 10pt } body { font-size: 1rem; margin: 0; padding: 0; max-width: none } nav { display: none }
   p, ul, dl, .notice { max-width: none } .scroll { overflow: visible } th, td { padding: .2rem .45rem }
-  .figures { grid-template-columns: 1fr 1fr 1fr } td.long { min-width: 9rem }
+  .figures { grid-template-columns: 1fr 1fr } td.long { min-width: 9rem }
   h2, h3, p:has(+ .scroll) { break-after: avoid } tr, figure, dd, .notice { break-inside: avoid }
 }
 """

@@ -1,5 +1,7 @@
 """The parts of the page that say how a recipe made the scores."""
 
+from collections.abc import Iterable
+
 from voxfuse.report.markup import Html, code, definitions, lines, note, paragraph, table, tag
 from voxfuse.report.run import OptionFile, Run, Stage
 
@@ -63,13 +65,13 @@ def weights_section(run: Run) -> list[Html]:
     return parts
 
 
-def _paths(paths: list[str]) -> Html:
-    return lines(map(code, paths))
+def _listed(words: Iterable[str]) -> Html:
+    return lines(map(code, words))
 
 
 def _stage_table(stages: list[Stage]) -> Html:
-    rows = [[code(stage.program), code(" ".join(stage.options)), _paths(stage.outputs)] for stage in stages]
-    return table([["Program", "Options", "Made"], *rows], labels=3)
+    rows = [[code(stage.program), _listed(stage.options), _listed(stage.outputs)] for stage in stages]
+    return table([["Program", "Options", "Output of its step"], *rows], labels=3)
 
 
 def _option_file_name(file: OptionFile) -> Html:
@@ -87,15 +89,15 @@ def settings_section(run: Run) -> list[Html]:
             tag("h3", "Files swapped in"),
             paragraph("These were put into the experiment's folder, and no stage made them."),
         ]
-        parts.append(paragraph(_paths(run.own_files)))
+        parts.append(paragraph(_listed(run.own_files)))
     if run.outside:
-        rows = [[code(path), _paths(made)] for path, made in run.outside.items()]
+        rows = [[code(path), _listed(made)] for path, made in run.outside.items()]
         parts += [tag("h3", "Inputs from outside the run"), table([["File or folder", "Used for"], *rows], labels=2)]
     if shipped := [stage for stage in run.stages if not stage.is_own]:
         remark = "An option that is not shown had its default. A star stands for several data sets."
         parts += [tag("h3", "voxfuse's stages"), note(remark), _stage_table(shipped)]
     if run.option_files:
-        rows = [[_option_file_name(file), code(" ".join(file.settings))] for file in run.option_files]
+        rows = [[_option_file_name(file), _listed(file.settings)] for file in run.option_files]
         parts += [tag("h3", "Option files"), table([["File", "Settings"], *rows], labels=2)]
     return parts
 

@@ -65,7 +65,8 @@ def _settings(command: Command, history: History) -> tuple[str, ...]:
     return tuple(
         word
         for word in command.words
-        if _is_option_file(word) or (named_path(word) and named_path(word) not in history.named)
+        if (_is_option_file(word) and word != command.output)
+        or (named_path(word) and named_path(word) not in history.named)
     )
 
 
@@ -87,7 +88,9 @@ def _stages(history: History, roles: list[Role], home: Path, preparation: Collec
             program += f" {command.words[0]}"
         if is_own or program not in _PLUMBING:
             outputs.setdefault((program, _settings(command, history), is_own), []).append(command.output)
-    return [Stage(name, words, _general(made, roles), is_own) for (name, words, is_own), made in outputs.items()]
+    stages = [Stage(name, words, _general(made, roles), is_own) for (name, words, is_own), made in outputs.items()]
+    first_uses = [stage.program for stage in stages]
+    return sorted(stages, key=lambda stage: first_uses.index(stage.program))
 
 
 def _option_lines(file: Path) -> list[str]:

@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from voxfuse.workflow.records import Record, named_path, read_record
+from voxfuse.workflow.records import Record, named_path, read_json, read_record
 
 _OPTION_FILES = "conf"  # A copy of a whole folder, of which a run may use little.
-_WITHOUT_RECORDS = {_OPTION_FILES, "manifest.json"}
+_MANIFEST = "manifest.json"
 
 
 class Command(NamedTuple):
@@ -31,6 +31,11 @@ class History:
 
     def _follow(self, path: str) -> None:
         """A file with no record of its own may be in a folder that has one."""
+        if path == _MANIFEST:  # It stands for the system whose scores its last step makes.
+            manifest = read_json(os.path.join(self.exp, path))
+            if manifest:
+                self._follow(f"scores/eval/{manifest['steps'][-1]['arguments'][-1]}")
+            return
         output = path
         while output and not os.path.isabs(output):
             if output in self.records:
@@ -39,7 +44,7 @@ class History:
                 self._add(output, record)
                 return
             output = os.path.dirname(output)
-        is_inside = not os.path.isabs(path) and path.partition(os.sep)[0] not in _WITHOUT_RECORDS
+        is_inside = not os.path.isabs(path) and path.partition(os.sep)[0] != _OPTION_FILES
         if is_inside and os.path.isfile(os.path.join(self.exp, path)):
             self.own_files.add(path)
 
