@@ -12,12 +12,16 @@ from voxfuse.io.streams import is_pipe, is_plain_file
 
 Tables = dict[str, dict[str, str]]
 Key = Literal["recording", "speaker", "utterance"]
-LEAST_SECONDS = 0.001  # Kaldi refuses a duration of 0.
+_LEAST_SECONDS = 0.001  # Kaldi refuses a duration of 0.
 
 
 class Shape(NamedTuple):
     seconds: float
     channels: int
+
+
+def as_duration(seconds: float) -> str:
+    return f"{max(seconds, _LEAST_SECONDS):.3f}"
 
 
 def keyed_by(name: str) -> Key | None:
@@ -63,7 +67,7 @@ def _end(segment: Segment, location: str, shapes: dict[str, Shape]) -> float:
     if segment.end >= 0:
         return segment.end
     # Rounding up keeps the last sample.
-    return max(math.ceil(_shape(location, shapes).seconds * 1e6) / 1e6, segment.start + LEAST_SECONDS)
+    return max(math.ceil(_shape(location, shapes).seconds * 1e6) / 1e6, segment.start + _LEAST_SECONDS)
 
 
 def _recording_names(segments: dict[str, Segment]) -> dict[tuple[str, int], str]:

@@ -8,6 +8,7 @@ from voxfuse.errors import InputError
 from voxfuse.io.streams import open_input, open_output
 
 _GENDERS = {"m": "m", "male": "m", "f": "f", "female": "f"}
+_Key = TypeVar("_Key", str, int)
 _Value = TypeVar("_Value")
 
 
@@ -98,9 +99,9 @@ def read_genders(name: str, faults: list[str] | None = None) -> dict[str, str]:
     return genders
 
 
-def invert(table: dict[str, _Value]) -> dict[_Value, list[str]]:
+def invert(table: dict[_Key, _Value]) -> dict[_Value, list[_Key]]:
     """From utt2spk to spk2utt, members sorted."""
-    groups: dict[_Value, list[str]] = {}
+    groups: dict[_Value, list[_Key]] = {}
     for key in sorted(table):
         groups.setdefault(table[key], []).append(key)
     return groups

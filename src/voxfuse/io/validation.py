@@ -11,7 +11,7 @@ from typing import Any, Literal
 from voxfuse.errors import InputError, and_more, located, require_keys
 from voxfuse.io.audio import is_shorten, read_audio, read_header
 from voxfuse.io.datadir import OWN_TABLES, DataDir, is_data_dir
-from voxfuse.io.kaldi_form import LEAST_SECONDS, Shape, keyed_by, with_people_as_speakers
+from voxfuse.io.kaldi_form import Shape, as_duration, keyed_by, with_people_as_speakers
 from voxfuse.io.layouts import is_number
 from voxfuse.io.segments import Segment, choose_side, is_mono
 from voxfuse.io.sides import split_side
@@ -38,10 +38,6 @@ def _anchored(location: str) -> str:
 def _lacks_its_bar(location: str) -> bool:
     program, _, arguments = location.partition(" ")
     return bool(arguments and not is_pipe(location) and not os.path.exists(location) and shutil.which(program))
-
-
-def _as_duration(seconds: float) -> str:
-    return f"{max(seconds, LEAST_SECONDS):.3f}"
 
 
 def _is_amount(text: str) -> bool:
@@ -138,10 +134,10 @@ class _Reader:
         """The seconds that the tables give for all of these utterances, or nothing."""
         tables = self.data.tables
         if all(segment.end > 0 for segment in segments.values()):
-            return {key: _as_duration(segment.end - segment.start) for key, segment in segments.items()}
+            return {key: as_duration(segment.end - segment.start) for key, segment in segments.items()}
         for name, unit in ("utt2dur", "1"), ("utt2num_frames", self.data.frame_shift or _FRAME_SHIFT):
             if _is_amount(unit) and all(_is_amount(tables.get(name, {}).get(key, "")) for key in segments):
-                return {key: _as_duration(float(tables[name][key]) * float(unit)) for key in segments}
+                return {key: as_duration(float(tables[name][key]) * float(unit)) for key in segments}
         return {}
 
     def measure_features(self) -> dict[str, str]:
@@ -150,7 +146,7 @@ class _Reader:
         if not _is_amount(shift := self.data.frame_shift or _FRAME_SHIFT):
             raise InputError(f"{self.file('frame_shift')}: expected a number of seconds, got '{shift}'")
         features = Table(f"scp:{self.file('feats.scp')}", "matrix")
-        return {key: _as_duration(len(frames) * float(shift)) for key, frames in features}
+        return {key: as_duration(len(frames) * float(shift)) for key, frames in features}
 
     def _segment(self, key: str) -> Segment:
         with located(f"{self.file('segments')}: {key}"):
@@ -179,7 +175,7 @@ class _Reader:
             for side in sides:
                 choose_side(channels, max(side, 0) if mono else side)
             spans = {key: segment.span(seconds) for key, segment in segments.items()}
-            return {key: _as_duration(end - start) for key, (start, end) in spans.items()}
+            return {key: as_duration(end - start) for key, (start, end) in spans.items()}
 
     def durations(self, segments: dict[str, Segment], run_pipes: bool, audio: Audio) -> dict[str, str]:
         tables = self.data.tables
