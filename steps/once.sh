@@ -11,11 +11,9 @@ threads=1  # Cores to reserve; the command gets this number in place of the word
 command=("${@:1:$#-1}") last=${!#}
 output=${last#ark:}
 exit_if_dry_run "${command[@]/%=THREADS/=1}" "$last"
-work=$(begin_step "$output" "${command[@]/%=THREADS/=1}" "$last")
-[ -n "$work" ] || exit 0
+job=("${command[@]/%=THREADS/=$threads}" "${last%"$output"}$work/${output##*/}")
 for index in "${!command[@]}"; do
-  [[ ${command[index]} != WORK/* ]] || command[index]=$work/${command[index]#WORK/}
+  [[ ${job[index]} != WORK/* ]] || job[index]=$work/${job[index]#WORK/}
 done
 ! $here || cmd=utils/run.py
-submit "--threads=$threads" "$work" "${command[@]/%=THREADS/=$threads}" "${last%"$output"}$work/${output##*/}"
-end_step "$work"
+run_step "--threads=$threads" "$output" "${command[@]/%=THREADS/=1}" "$last" --each-job "${job[@]}"

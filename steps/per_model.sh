@@ -8,10 +8,8 @@
 
 data=$1 command=("${@:2:$#-2}") output=$(table_file "${!#}")
 exit_if_dry_run "${@:2}"
-work=$(begin_step "--data=$data" --by=model "$output" "${@:2}")
-[ -n "$work" ] || exit 0
 for index in "${!command[@]}"; do
   [[ ${command[index]} != --*="$data/spk2utt" ]] || command[index]=${command[index]%%=*}=$work/JOB/spk2utt
 done
-submit "$work" "${command[@]}" "ark,scp:$work/JOB/out.ark,$work/JOB/out.scp"
-end_step "$work"
+run_step "--data=$data" --by=model "$output" "${@:2}" \
+  --each-job "${command[@]}" "ark,scp:$work/JOB/out.ark,$work/JOB/out.scp"

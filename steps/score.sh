@@ -25,21 +25,17 @@ fi
 norming=(${norm_config:+"--config=$norm_config"} ${genders:+"--spk2gender=$genders"}
   ${impostor_scores:+--method=s "--impostor-scores=ark:$impostor_scores"})
 
+share=("ark:$models" "scp:$work/JOB/in.scp" "$work/JOB/trials")
 if [ -z "$cohort" ]; then
   whole=(score "${scoring[@]}" "ark:$models" "scp:$tests" "$test/trials" "$output")
+  job=(score "${scoring[@]}" "${share[@]}" "$work/JOB/out.txt")
 else
   whole=(score "${scoring[@]}" "--cohort=ark:$cohort" "--cohort-scores=ark:$output.cohort.ark"
     "ark:$models" "scp:$tests" "$test/trials" "$output.raw"
     '&&' tnorm "${norming[@]}" "$output.raw" "ark:$output.cohort.ark" "$output")
+  job=(score "${scoring[@]}" "--cohort=ark:$cohort" "--cohort-scores=ark:$work/JOB/cohort.ark"
+    "${share[@]}" "$work/JOB/raw.txt"
+    --and-then tnorm "${norming[@]}" "$work/JOB/raw.txt" "ark:$work/JOB/cohort.ark" "$work/JOB/out.txt")
 fi
 exit_if_dry_run "${whole[@]}"
-work=$(begin_step "--data=$test" --by=test "--table=$tests" "$output" "${whole[@]}")
-[ -n "$work" ] || exit 0
-if [ -z "$cohort" ]; then
-  submit "$work" score "${scoring[@]}" "ark:$models" "scp:$work/JOB/in.scp" "$work/JOB/trials" "$work/JOB/out.txt"
-else
-  submit "$work" score "${scoring[@]}" "--cohort=ark:$cohort" "--cohort-scores=ark:$work/JOB/cohort.ark" \
-    "ark:$models" "scp:$work/JOB/in.scp" "$work/JOB/trials" "$work/JOB/raw.txt"
-  submit --label=norm "$work" tnorm "${norming[@]}" "$work/JOB/raw.txt" "ark:$work/JOB/cohort.ark" "$work/JOB/out.txt"
-fi
-end_step "$work"
+run_step "--data=$test" --by=test "--table=$tests" "$output" "${whole[@]}" --each-job "${job[@]}"

@@ -5,19 +5,15 @@ Usage: utils/end_step.py <work-dir>
 See also: utils/begin_step.py, steps/lib/step.sh
 """
 
-import os
-
 from voxfuse.cli import run
 
-from voxfuse.workflow.records import Step, output_of
-from voxfuse.workflow.shards import job_folders, merge
+import receipts
+from voxfuse.workflow.steps import end
 
 
 def main(work: str) -> None:
-    step = Step(output_of(work))
-    if not os.path.exists(made := os.path.join(work, step.name)) and job_folders(work):
-        merge(work, made)
-    step.commit(work)
+    inputs, step = receipts.read(work), end(work)
+    receipts.write(receipts.home(step.output), inputs, step.relied_on)
 
 
 run(main)

@@ -18,7 +18,7 @@ read_declarations() {
       if $opening && [[ $_line == '#'* ]]; then
         [[ $_line == '#!'* || $_line == '# shellcheck'* ]] || script_help+="${_line:2}"$'\n'
         [[ $_line != '# Usage:'* ]] || usage_line=$_line
-      elif opening=false && [[ $_line =~ $declaration ]]; then
+      elif opening=false && [[ $_line == *=*'  # '* && $_line =~ $declaration ]]; then
         _name=${BASH_REMATCH[1]}
         [[ " ${option_names[*]-} " != *" $_name "* ]] || continue
         option_names+=("$_name")

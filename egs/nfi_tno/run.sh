@@ -8,7 +8,7 @@ num_gauss=  # UBM components; by default they follow the amount of data, up to 2
 root_gauss=  # Components of feature mapping's root; by default a quarter as many, up to 512
 . "$(dirname "$0")/steps/lib/sources.sh"
 start_recipe
-mfcc=$feats/mfcc lpcc=$feats/lpcc ubm=$model/gmm/ubm.mdl channels=$model/gmm/channels.ark
+mfcc=$feats/mfcc lpcc=$feats/lpcc ubm=$model/gmm/ubm.mdl root_gmm=$model/gmm/root.mdl channels=$model/gmm/channels.ark
 
 # Stages before --stage are visited too and skip what is current, so the variables that they set hold later.
 if stage 0 "Data"; then
@@ -33,29 +33,35 @@ fi
 
 if stage 2 "Feature mapping, the UBM, the SVM's background, and the cohorts"; then
   ubm_set=$(sets_for ubm) svm_set=$(sets_for svm_background) map_set=$(sets_for channels) frames=feats.scp
-  "$steps/svm/scale.sh" --config "$conf/glds.conf" "$data/$svm_set" "$lpcc/$svm_set/feats.scp" "$model/svm/squares.vec"
-  spawn "$steps/svm/train.sh" "$data/$svm_set" "$data/svm_cohort" "$lpcc/$svm_set/feats.scp" "$model/svm"
+  spawn "$steps/svm/scale.sh" --config "$conf/glds.conf" \
+    "$data/$svm_set" "$lpcc/$svm_set/feats.scp" "$model/svm/squares.vec"
   if [ -d "$data/by_channel" ]; then # There, the channels are the speakers.
-    "$steps/train_ubm.sh" --num-gauss "$root_gauss" "$data/by_channel" "$mfcc/$map_set/feats.scp" "$model/gmm/root.mdl"
+    spawn "$steps/train_ubm.sh" --num-gauss "$root_gauss" "$data/by_channel" "$mfcc/$map_set/feats.scp" "$root_gmm"
+    wait_for_spawned
     "$steps/per_model.sh" "$data/by_channel" map-adapt "--config=$conf/map_channels.conf" \
-      "--spk2utt=$data/by_channel/spk2utt" "$model/gmm/root.mdl" "scp:$mfcc/$map_set/feats.scp" "ark:$channels"
+      "--spk2utt=$data/by_channel/spk2utt" "$root_gmm" "scp:$mfcc/$map_set/feats.scp" "ark:$channels"
     for set in $(sets_for ubm cohort) $(trial_sets); do
-      "$steps/per_recording.sh" "$data/$set" map-features "$model/gmm/root.mdl" "ark:$channels" \
+      spawn "$steps/per_recording.sh" "$data/$set" map-features "$root_gmm" "ark:$channels" \
         "scp:$mfcc/$set/feats.scp" "scp:$mfcc/$set/mapped.scp"
     done
     frames=mapped.scp
   else
     say "$map_set has no utt2channel, so features are not mapped"
   fi
-  "$steps/train_ubm.sh" --num-gauss "$num_gauss" "$data/$ubm_set" "$mfcc/$ubm_set/$frames" "$ubm"
+  wait_for_spawned
+  spawn "$steps/train_ubm.sh" --num-gauss "$num_gauss" "$data/$ubm_set" "$mfcc/$ubm_set/$frames" "$ubm"
+  spawn "$steps/svm/train.sh" "$data/$svm_set" "$data/svm_cohort" "$lpcc/$svm_set/feats.scp" "$model/svm"
+  wait_for_spawned
   "$steps/gmm/enroll.sh" --allow-silent true "$ubm" "$data/cohort" "$mfcc/cohort/$frames" "$model/gmm/cohort.ark"
 fi
 
-if stage 3 "Enrolment"; then
+if stage 3 "Enrolment, and the tests' expansions"; then
   for split in $(splits); do
-    set=${split}_enroll
-    spawn "$steps/svm/enroll.sh" "$model/svm" "$data/$set" "$lpcc/$set" "$models/$set/svm.ark"
-    spawn "$steps/gmm/enroll.sh" "$ubm" "$data/$set" "$mfcc/$set/$frames" "$models/$set/gmm.ark"
+    enroll=${split}_enroll test=${split}_test
+    spawn "$steps/svm/enroll.sh" "$model/svm" "$data/$enroll" "$lpcc/$enroll" "$models/$enroll/svm.ark"
+    spawn "$steps/gmm/enroll.sh" "$ubm" "$data/$enroll" "$mfcc/$enroll/$frames" "$models/$enroll/gmm.ark"
+    spawn "$steps/per_recording.sh" "$data/$test" glds-expand "--config=$conf/glds.conf" \
+      "scp:$lpcc/$test"/{feats,glds}.scp
   done
 fi
 
@@ -64,10 +70,12 @@ if stage 4 "Scoring, T-norm and linear fusion"; then
     enroll=${split}_enroll test=${split}_test raw=$scores/$split/raw
     spawn "$steps/score.sh" --ubm "$ubm" --cohort "$model/gmm/cohort.ark" --cohort-data "$data/cohort" \
       "$data/$enroll" "$data/$test" "$models/$enroll/gmm.ark" "$mfcc/$test/$frames" "$raw/gmm.txt"
-    "$steps/per_recording.sh" "$data/$test" glds-expand "--config=$conf/glds.conf" "scp:$lpcc/$test"/{feats,glds}.scp
     spawn "$steps/score.sh" --method linear --cohort "$model/svm/cohort.ark" --cohort-data "$data/svm_cohort" \
       "$data/$enroll" "$data/$test" "$models/$enroll/svm.ark" "$lpcc/$test/glds.scp" "$raw/svm.txt"
-    wait_for_spawned
+  done
+  wait_for_spawned
+  for split in $(splits); do
+    raw=$scores/$split/raw
     "$steps/once.sh" --here true fuse "--config=$conf/linear_fusion.conf" "$raw"/{gmm,svm}.txt "$raw/fusion.txt"
   done
 fi

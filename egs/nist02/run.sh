@@ -39,7 +39,7 @@ if stage 2 "For each gender, a UBM from the enrolment data, and the impostors"; 
     for dir in "$by_gender/$set"/*; do
       gender=${dir##*/} trained=$model/$split/${dir##*/}
       spawn "$steps/train_ubm.sh" --num-gauss "$num_gauss" "$dir" "$plp/$set/feats.scp" "$trained/ubm.mdl"
-      "$steps/per_recording.sh" "$by_gender/$others/$gender" copy-table "scp:$plp/$others/feats.scp" \
+      spawn "$steps/per_recording.sh" "$by_gender/$others/$gender" copy-table "scp:$plp/$others/feats.scp" \
         "ark:$trained/impostors.ark"
       "$steps/once.sh" --here true cp "$data/$others/utt2person" "$trained/impostor_utt2spk"
     done
@@ -50,8 +50,13 @@ if stage 3 "Enrolment: iterated MAP, MMI-MAP and augmented GMMs"; then
   for split in $(splits); do
     set=${split}_enroll
     enrolment=("$model/$split" "$by_gender/$set" "$plp/$set/feats.scp" "$models/$set")
-    "$steps/adapted/enroll.sh" --method map --config "$conf/map_gmm.conf" "${enrolment[@]}" map-gmm
-    "$steps/adapted/enroll.sh" --method map --config "$conf/map_base.conf" "${enrolment[@]}" map-base
+    spawn "$steps/adapted/enroll.sh" --method map --config "$conf/map_gmm.conf" "${enrolment[@]}" map-gmm
+    spawn "$steps/adapted/enroll.sh" --method map --config "$conf/map_base.conf" "${enrolment[@]}" map-base
+  done
+  wait_for_spawned
+  for split in $(splits); do
+    set=${split}_enroll
+    enrolment=("$model/$split" "$by_gender/$set" "$plp/$set/feats.scp" "$models/$set")
     spawn "$steps/adapted/enroll.sh" --method mmi --config "$conf/mmi.conf" --start map-base "${enrolment[@]}" mmi
     spawn "$steps/adapted/enroll.sh" --method agmm --config "$conf/agmm.conf" --start map-base "${enrolment[@]}" agmm
   done
@@ -67,8 +72,12 @@ if stage 4 "Scoring"; then
       spawn "$steps/score.sh" --composite-scale 0.001 "${trials[@]}" "$enrolled/mmi.ark" "$tests" "$raw/$gender/mmi.txt"
       spawn "$steps/score.sh" --method agmm "${trials[@]}" "$enrolled/agmm.ark" "$tests" "$raw/$gender/agmm.txt"
     done
-    wait_for_spawned
-    for system in gmm mmi agmm; do "$steps/adapted/join_genders.sh" "$by_gender/$test" "$raw/$system.txt"; done
+  done
+  wait_for_spawned
+  for split in $(splits); do
+    for system in gmm mmi agmm; do
+      "$steps/adapted/join_genders.sh" "$by_gender/${split}_test" "$scores/$split/raw/$system.txt"
+    done
   done
 fi
 

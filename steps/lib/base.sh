@@ -2,7 +2,8 @@
 # Sourced first by every script: the environment and the options.
 set -euo pipefail
 unset CDPATH
-root=$(cd -P "${BASH_SOURCE[0]%/*}/../.." && pwd)
+root=${VOXFUSE_ROOT-}
+[[ $root -ef ${BASH_SOURCE[0]%/*}/../.. ]] || root=$(cd -P "${BASH_SOURCE[0]%/*}/../.." && pwd)
 steps=$root/steps utils=$root/utils
 # The folder that the script was called through. In a checkout, a recipe's steps/ is a link to the root's.
 recipe_dir=${VOXFUSE_RECIPE:-$(cd "${BASH_SOURCE[0]%/*}/../.." && pwd)}

@@ -11,30 +11,33 @@ export VOXFUSE_COMMAND_LINE="$0 $*"
 # shellcheck source=steps/lib/calibration.sh
 . "${BASH_SOURCE[0]%/*}/calibration.sh"
 [[ $stage =~ ^[0-9]*$ ]] || die "--stage: expected a whole number, got '$stage'"
-exp=$(python3 -c 'import os, sys; print(os.path.abspath(sys.argv[1]))' "${exp:-$recipe_dir/exp}")
+exp=$(python3 -S -c 'import os, sys; print(os.path.abspath(sys.argv[1]))' "${exp:-$recipe_dir/exp}")
 conf_dir=$(absolute "$conf")
 [[ $exp != *JOB* && $exp != *[,$'\n']* ]] || die "--exp must not hold JOB, a comma or a line break, as in Kaldi"
 [ -d "$conf_dir" ] || die "--conf-dir: there is no folder $conf_dir"
 
 # The experiment's folders. A dry run has them in a temporary place, where it makes only lists.
 unset VOXFUSE_FORCE VOXFUSE_DRY_ROOT
-real_exp=$exp given_data=${data-} spawned=() more_results=() lock_link=
-trap 'kill $(jobs -p) 2> /dev/null || true; exit 130' INT # A step that was just spawned cannot hear Ctrl-C yet.
-trap 'wait; [ -z "$lock_link" ] || rm -f "$lock_link"; [ -z "${VOXFUSE_DRY_ROOT-}" ] || rm -rf "$VOXFUSE_DRY_ROOT"' EXIT
+real_exp=$exp given_data=${data-} more_results=() lock_link=
+clean_up() {
+  [ -z "$lock_link" ] || rm -f "$lock_link"
+  [ -z "${VOXFUSE_DRY_ROOT-}" ] || rm -rf "$VOXFUSE_DRY_ROOT"
+}
+trap 'exit 130' INT
+trap '[ $? -ne 0 ] || wait_for_spawned; wait; clean_up' EXIT
 if $dry_run; then
   VOXFUSE_DRY_ROOT=$(mktemp -d "${TMPDIR:-/tmp}/voxfuse.XXXXXXXX")
   export VOXFUSE_DRY_ROOT
   exp=$VOXFUSE_DRY_ROOT$exp
 fi
 conf=$exp/conf data=$exp/data speech=$exp/speech feats=$exp/feats model=$exp/model models=$exp/models scores=$exp/scores
-export VOXFUSE_CONF=$conf VOXFUSE_DIGESTS=$exp/work/digests VOXFUSE_OWN_FILES=$exp/work/own_files
+export VOXFUSE_CONF=$conf VOXFUSE_DIGESTS=$exp/work/digests
 
 # Takes $exp, which no other run may then write to, and keeps a copy of the option files there.
 start_recipe() {
   mkdir -p "$exp/work"
   exec 9>> "$exp/work/lock"
   lock_link=$("$utils/lock.py" "$exp" $$)
-  : > "$VOXFUSE_OWN_FILES"
   [ "$conf_dir" -ef "$conf" ] || make_lists "$steps/once.sh" --here true cp -RL "$conf_dir/." "$conf"
 }
 
@@ -44,20 +47,6 @@ stage() {
   [ "$1" -le "$stop_stage" ] || return 1
   if [ -n "$stage" ] && [ "$1" -ge "$stage" ]; then export VOXFUSE_FORCE=$VOXFUSE_RUN; fi
   say "[$SECONDS s] Stage $1: $2"
-}
-
-# spawn <step>...: as `step &`, but two at most. While one starts or runs a single job, the other uses idle cores.
-spawn() {
-  if [ "$nj" -eq 1 ] || $dry_run; then "$@"; return; fi
-  if [ ${#spawned[@]} -eq 2 ]; then wait "${spawned[0]}"; spawned=("${spawned[1]}"); fi
-  "$utils/interruptible.py" "$@" &
-  spawned+=($!)
-}
-
-wait_for_spawned() {
-  local process
-  for process in ${spawned[@]+"${spawned[@]}"}; do wait "$process" || exit; done
-  spawned=()
 }
 
 # Prints the results, and the files that the recipe has added to $more_results.

@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2034
 # Sourced by each step. One that calls other steps needs only its options. One that runs jobs itself makes one
-# output: it calls exit_if_dry_run and begin_step with its command as for one process, then submit, then end_step.
+# output: it calls exit_if_dry_run with its command as for one process, then run_step, or else begin_step, submit as
+# often as it needs, and end_step.
 mem=${VOXFUSE_MEM-}  # Memory for each job, such as 4G; by default the launcher's setting
 conf_dir=${VOXFUSE_CONF-}  # Folder of option files; by default conf/
 dry_run=${VOXFUSE_DRY_RUN:-false}  # Print the tools' commands, and run nothing
@@ -42,14 +43,34 @@ exit_if_dry_run() {
   exit 0
 }
 
+# run_step [--data=DIR --by=UNIT --table=SCP] <output> <command>... --each-job <command>...: all of a step whose jobs
+# run one command. In that, $work stands for the folder to work in.
+work=@work@
+run_step() { "$utils/run_step.py" "--script=$0" "--nj=$nj" "--cmd=$cmd" "--mem=$mem" "$@"; }
+
 # begin_step [--data=DIR --by=UNIT --table=SCP] <output> <command>...: prints a folder to work in, or nothing if
 # the output is current. The step writes a file of the output's name there, or each job writes JOB/out.*.
 begin_step() { "$utils/begin_step.py" "--script=$0" "--nj=$nj" "$@"; }
 
-# submit [--label=NAME] [--threads=N] [--cmd=LAUNCHER] <work-dir> <command>...
+# submit [--label=NAME] [--threads=N] [--cmd=LAUNCHER] <work-dir> <command>... [--and-then <command>...]
 submit() { "$utils/submit.py" "--cmd=$cmd" "--mem=$mem" "$@"; }
 
 end_step() { "$utils/end_step.py" "$1"; }
+
+# spawn <step>...: notes a step that needs nothing from the other spawned ones. wait_for_spawned runs them all at once,
+# and their jobs share each submission to the launcher.
+spawned=()
+spawn() {
+  if $dry_run || [[ $nj -eq 1 && $cmd == utils/run.py || $BASH_SUBSHELL -gt 0 ]]; then "$@"; else spawned+=($# "$@"); fi
+}
+
+wait_for_spawned() {
+  [ ${#spawned[@]} -gt 0 ] || return 0
+  set -- "${spawned[@]}"
+  spawned=()
+  "$utils/together.py" "$nj" "$@" || exit
+}
+trap '[ $? -ne 0 ] || wait_for_spawned' EXIT
 
 # The file of `scp:FILE.scp` or `ark:FILE.ark`.
 table_file() {

@@ -4,14 +4,11 @@ import json
 import os
 import re
 import shlex
-import shutil
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from support import ROOT, all_scores, assert_same_scores, recipe, run
-from voxfuse.io.models import read_gmm
 
 STEPS = [file for file in sorted((ROOT / "steps").rglob("*.sh")) if file.parent.name != "lib"]
 SCRIPTS = [*(ROOT / "steps").rglob("*.sh"), *ROOT.glob("egs/*/run.sh"), *ROOT.glob("[lu]*/*.sh")]
@@ -86,8 +83,4 @@ def test_the_printed_commands_give_the_recipes_scores(small_run):
         for output in words[-1], *(word for word in words if word.startswith("--squares=")):
             Path(re.sub("^.*[:,=]", "", output)).parent.mkdir(parents=True, exist_ok=True)
         run(*words)
-        if words[0] == "train-ubm":  # The step rounds the model between its iterations, and one process does not.
-            stepwise = clean / "model/gmm" / Path(words[-1]).name
-            np.testing.assert_allclose(read_gmm(words[-1])[0].means, read_gmm(str(stepwise))[0].means, atol=0.01)
-            shutil.copy(stepwise, words[-1])
     assert_same_scores(all_scores("by hand"), all_scores(clean))

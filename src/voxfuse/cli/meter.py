@@ -21,10 +21,11 @@ def progress(items: Iterable[_Item], total: int = 0) -> Iterator[_Item]:
 
         yield from tqdm(iter(items), total=total or None, desc=tool_name(), leave=False, delay=1)
     elif total and (path := os.environ.get(PROGRESS_FILE)):
-        reported = time.monotonic()
+        started = time.monotonic()
+        due = started + 0.5
         for done, item in enumerate(items):
-            if time.monotonic() > reported + 0.5:
-                reported = time.monotonic()
+            if (now := time.monotonic()) > due:
+                due = now + min(0.5 + (now - started) / 50, 30)  # Hundreds of jobs may be writing to a shared disk.
                 with contextlib.suppress(OSError), open(path, "w") as file:
                     file.write(f"{done / total:.4f}")
             yield item

@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import re
+import stat
 from typing import NamedTuple
 
 from voxfuse.io.streams import command_words, is_pipe, split_offset
@@ -18,6 +19,8 @@ _CORPUS_SUFFIXES = (".wav", ".sph", ".flac", ".opus", ".ogg", ".mp3", ".gz", ".p
 _PLAIN_PROGRAMS = {"cd", "cat", "ffmpeg", "flac", "gunzip", "lame", "mpg123", "oggdec", "opusdec", "sox", "sph2pipe"}
 _INDIRECTION = re.compile(r"""[$`*?\[{~(@]|["']\||://|file:|concat|movie|\.m3u|\.pls""", re.IGNORECASE)
 _COMMANDS = "commands"  # The cache's name for what commands printed.
+
+Looks = dict[str, os.stat_result | None]  # The state that each of some paths was in; None if nothing was there.
 
 
 def hash_text(*parts: str) -> str:
@@ -58,6 +61,16 @@ class Digests:
         self._folders: dict[str, dict[str, list[object]]] = {}
         self._changed: set[str] = set()
         self._seen: dict[str, str] = {}
+        self.looked_at: Looks = {}  # While none of these changes, the digests stay the same,
+        self.ran_commands = False  # unless they are of what commands printed.
+
+    def look(self, path: str) -> os.stat_result | None:
+        try:
+            status = os.stat(path)
+        except (OSError, ValueError):
+            status = None
+        self.looked_at.setdefault(path, status)
+        return status
 
     def _cache_file(self, folder: str) -> str:
         return os.path.join(self._cache, hash_text(folder))
@@ -77,9 +90,9 @@ class Digests:
     def _file(self, path: str) -> str:
         if path in self._seen:
             return self._seen[path]
-        if not os.path.isfile(path):
+        if not (status := self.look(path)) or not stat.S_ISREG(status.st_mode):
             return ABSENT
-        status, (folder, name) = os.stat(path), os.path.split(os.path.abspath(path))
+        folder, name = os.path.split(os.path.abspath(path))
         stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
         known = self._known(folder) if status.st_size >= _CACHE_FROM else {}
         if known.get(name, [])[1:] != stamp:
@@ -94,6 +107,7 @@ class Digests:
         """Hash what each command prints, once in a run."""
         from concurrent.futures import ThreadPoolExecutor
 
+        self.ran_commands = True
         known, run = self._known(_COMMANDS), os.environ.get(RUN) or os.urandom(8).hex()
         new = [command for command in commands if known.get(command, [])[1:] != [run]]
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
@@ -115,11 +129,11 @@ class Digests:
         if not path.lower().endswith(_CORPUS_SUFFIXES):
             return self(path)
         # A corpus may be far larger than the part of it that is used.
-        stamp = f"{os.path.getsize(path)} {os.path.getmtime(path)}" if os.path.exists(path) else ABSENT
+        stamp = f"{status.st_size} {status.st_mtime}" if (status := self.look(path)) else ABSENT
         return Digest(stamp, stamp)
 
     def __call__(self, path: str) -> Digest:
-        if os.path.isdir(path):
+        if (status := self.look(path)) and stat.S_ISDIR(status.st_mode):
             names = sorted(name for name in os.listdir(path) if not name.startswith("."))
             members = [self._member(os.path.join(path, name)) for name in names]
             return Digest(*(hash_text(*names, *(member[field] for member in members)) for field in (0, 1)))

@@ -1,19 +1,19 @@
-"""What the launchers share: Kaldi's `$cmd` contract, each task's script, progress, and the failing log's end."""
+"""What the launchers share: Kaldi's `$cmd` contract, each task's script, and the failing log's end."""
 
 import contextlib
 import os
 import re
 import shlex
-import sys
 from collections import deque
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from voxfuse.errors import InputError
 from voxfuse.io.messages import PROGRESS_FILE
 from voxfuse.options import AT_LEAST_ONE, NON_NEGATIVE
 
+JOB_RANGE = re.compile(r"([A-Za-z_]\w*)=(\d+)(?::(\d+))?")
 _SHOWN_LINES = 12
 
 
@@ -22,6 +22,11 @@ class JobOptions:
     mem: Annotated[str, "Memory for each task, such as 2G"] = ""
     num_threads: Annotated[int, "Cores for each task", AT_LEAST_ONE] = 1
     max_jobs_run: Annotated[int, "Tasks at once; 0 for as many as there is room for", NON_NEGATIVE] = 0
+    gpu: Annotated[int, "GPUs for each task", NON_NEGATIVE] = 0
+    pick: Annotated[
+        Literal["all", "failed", "incomplete", "none"],
+        "Going by their logs, run all tasks, those that have not succeeded, or (the last two) those that never ended",
+    ] = "all"
 
 
 def _quoted(word: str) -> str:
@@ -32,28 +37,52 @@ def _quoted(word: str) -> str:
 class Task(NamedTuple):
     log: str
     command: str
+    setup: str = ""  # Bash to run first.
 
     @property
     def progress_file(self) -> str:
         return f"{self.log}.progress"
 
-    def script(self) -> str:
-        """Bash that runs the command into its log, and leaves its exit status in $status."""
-        return (
-            f"exec > {shlex.quote(self.log)} 2>&1 < /dev/null\n"
-            f"printf '# %s\\n' {shlex.quote(self.command)} \"Started on $HOSTNAME at $(date)\"\n"
-            f"export {PROGRESS_FILE}={shlex.quote(self.progress_file)}\n"
-            f"( set -o pipefail; eval {shlex.quote(self.command)} )\n"
-            "status=$?\n"
-            f'[ ! -e "${PROGRESS_FILE}" ] || rm -f "${PROGRESS_FILE}"\n'
-            'echo "# Ended (code $status) after $SECONDS s"\n'
-        )
+    def script(self, record: os.PathLike[str] | None = None) -> str:
+        """Bash that runs the command into its log, and exits with its status, which it also writes to `record`."""
+        lines = [
+            f"exec > {shlex.quote(self.log)} 2>&1 < /dev/null",
+            f"printf '# %s\\n' {shlex.quote(self.command)} \"Started on $HOSTNAME at $(date)\"",
+            f"export {PROGRESS_FILE}={shlex.quote(self.progress_file)}",
+            "SECONDS=0",
+            f"( {self.setup}\nset -o pipefail; eval {shlex.quote(self.command)} )",
+            "status=$?",
+            f'[ ! -e "${PROGRESS_FILE}" ] || rm -f "${PROGRESS_FILE}"',
+            'echo "# Accounting: time=$SECONDS threads=1"',  # Kaldi's scripts read this line.
+            'echo "# Ended (code $status) after $SECONDS s"',
+        ]
+        if record:
+            name = shlex.quote(os.fspath(record))
+            lines.append(f"echo $status > {name}.tmp && mv {name}.tmp {name}")
+        return "\n".join([*lines, "exit $status\n"])
+
+    def logged_status(self) -> int | None:
+        """Of an earlier run, by us or by Kaldi's run.pl, if that ended."""
+        with contextlib.suppress(FileNotFoundError), open(self.log, errors="replace") as log:
+            if ends := [end for line in log if (end := re.match(r"# Ended \(code (\d+)(; signal)?", line))]:
+                return int(ends[-1][1]) or int(bool(ends[-1][2]))
+        return None
+
+
+def read_statuses(folder: os.PathLike[str], but: Collection[int] = ()) -> dict[int, int]:
+    """From the records N.status that tasks have left."""
+    statuses = {}
+    for number, _, suffix in (name.partition(".") for name in os.listdir(folder)):
+        if suffix == "status" and int(number) not in but:
+            with contextlib.suppress(OSError, ValueError), open(os.path.join(folder, f"{number}.status")) as record:
+                statuses[int(number)] = int(record.read())
+    return statuses
 
 
 def parse_tasks(words: list[str]) -> dict[int, Task]:
     """From `[JOB=1:N] LOG command…`, by job number. Each log's folder is made."""
     name, first, last = "", 1, 1
-    if array := re.fullmatch(r"([A-Za-z_]\w*)=(\d+)(?::(\d+))?", words[0]):
+    if array := JOB_RANGE.fullmatch(words[0]):
         name, first, last, words = array[1], int(array[2]), int(array[3] or array[2]), words[1:]
     if len(words) < 2 or not 1 <= first <= last:
         raise InputError("expected [JOB=1:N] LOG command..., with 1 <= N")
@@ -68,34 +97,6 @@ def parse_tasks(words: list[str]) -> dict[int, Task]:
     return tasks
 
 
-class ProgressBar:
-    """One bar for all the tasks. It shows only on a terminal, and only once it is first updated."""
-
-    def __init__(self, tasks: dict[int, Task]) -> None:
-        self._tasks = tasks
-        self._bar: Any = None
-
-    def update(self, finished: Collection[int]) -> None:
-        if not sys.stderr.isatty():
-            return
-        if self._bar is None:
-            from tqdm import tqdm
-
-            name = os.path.basename(next(iter(self._tasks.values())).command.split()[0])
-            layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}"
-            self._bar = tqdm(total=len(self._tasks), desc=name, bar_format=layout, leave=False)
-        done = float(len(finished))
-        for job in self._tasks.keys() - finished:
-            with contextlib.suppress(OSError, ValueError), open(self._tasks[job].progress_file) as file:
-                done += float(file.read())
-        self._bar.n = max(done, self._bar.n)
-        self._bar.refresh()
-
-    def close(self) -> None:
-        if self._bar is not None:
-            self._bar.close()
-
-
 def _excerpt(log: Iterable[str]) -> list[str]:
     """A log's last lines, after its first ERROR line if they leave that out."""
     error, last = "", deque[str](maxlen=_SHOWN_LINES)
@@ -107,13 +108,22 @@ def _excerpt(log: Iterable[str]) -> list[str]:
     return [error, "...", *last] if error and error not in last else list(last)
 
 
-def raise_failures(tasks: dict[int, Task], reasons: dict[int, str]) -> None:
-    """Fail with an excerpt of the first failed task's log, if any task failed."""
+def failure(tasks: dict[int, Task], reasons: dict[int, str]) -> str:
+    """A message with an excerpt of the first failed task's log, or nothing if no task failed."""
     if not reasons:
-        return
+        return ""
     job, ending = min(reasons), ""
     with contextlib.suppress(OSError), open(tasks[job].log, errors="replace") as log:
         ending = "".join(f"\n  {line.rstrip()}" for line in _excerpt(log))
-    raise InputError(
-        f"{len(reasons)} of {len(tasks)} tasks failed; task {job} {reasons[job]}. Its log is {tasks[job].log}{ending}"
-    )
+    count = f"{len(reasons)} of {len(tasks)} tasks failed"
+    return f"{count}; task {job} {reasons[job]}. Its log is {tasks[job].log}{ending}"
+
+
+def launch(words: list[str], pick: str, run: Callable[[dict[int, Task]], dict[int, str]]) -> None:
+    """All that a launcher does, given the way to `run` tasks, which returns why each failed one failed."""
+    tasks = parse_tasks(words)
+    earlier = {job: None if pick == "all" else task.logged_status() for job, task in tasks.items()}
+    picked = {job: tasks[job] for job, status in earlier.items() if status is None or (status and pick == "failed")}
+    reasons = {job: f"had ended with status {earlier[job]}" for job in tasks.keys() - picked.keys() if earlier[job]}
+    if message := failure(tasks, reasons | (run(picked) if picked else {})):
+        raise InputError(message)

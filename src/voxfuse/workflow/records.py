@@ -9,18 +9,18 @@ import json
 import os
 import re
 import shutil
+from collections.abc import Iterable
 from typing import Any
 
-from voxfuse import __version__
+import voxfuse
 from voxfuse.errors import InputError
 from voxfuse.io.messages import log
 from voxfuse.io.origin import SUFFIX
 from voxfuse.io.text import write_lines
-from voxfuse.workflow.digests import ABSENT, Digests, hash_text
-from voxfuse.workflow.scripts import sibling_modules
+from voxfuse.workflow.digests import ABSENT, Digests, Looks, hash_text
+from voxfuse.workflow.scripts import is_python, sibling_modules
 
 FORCE = "VOXFUSE_FORCE"  # A token for one recipe run. A step that has not yet run under it is redone.
-OWN_FILES = "VOXFUSE_OWN_FILES"  # A file in which a recipe lists the user's own outputs.
 DIGEST_CACHE = "VOXFUSE_DIGESTS"
 _PREFIX = re.compile(r"(--[\w-]+=)?((?:ark|scp)[\w,]*:)?")
 
@@ -75,18 +75,34 @@ class Step:
         folder, self.name = os.path.split(self.output)
         self._home = os.path.join(folder, "work", self.name)
         self._record_file = record_file(self.output)
-        self._digests = Digests(os.environ.get(DIGEST_CACHE) or os.path.join(folder, "work", "digests"))
+        self._cache = os.environ.get(DIGEST_CACHE) or os.path.join(folder, "work", "digests")
+        self._digests = Digests(self._cache)
+        # What the last `begin` or `commit` went by. None if it could decide otherwise with no file changed.
+        self.relied_on: Looks | None = None
+
+    def note(self, paths: Iterable[str]) -> None:
+        """The decision of `begin` holds only while these stay as they are."""
+        for path in paths:
+            if os.path.abspath(path) != self.output:
+                self._digests.look(path)
+
+    def _rely_on(self, digests: Digests) -> None:
+        self.relied_on = None if digests.ran_commands else dict(digests.looked_at)
 
     def _signature(self, words: list[str]) -> str:
         """The words of a command, with each file replaced by its content, and that of the modules it imports."""
-        parts = [__version__]
+        parts = [voxfuse.__version__]
+        self._digests.look(voxfuse.__file__)
         for word in words:
             path = named_path(word)
             if os.path.abspath(path) != self.output:
-                named = os.path.isfile(path) or (os.path.isdir(path) and os.sep in path)
+                named = self._digests.look(path) and (os.path.isfile(path) or (os.path.isdir(path) and os.sep in path))
                 parts.append(word.removesuffix(path) if os.path.isabs(path) else word)
                 parts.append(self._digests(path).content if named else ABSENT)
-                parts += [self._digests(module).content for module in sibling_modules(path).values()]
+                modules = sibling_modules(path).values()
+                parts += [self._digests(module).content for module in modules]
+                if named and is_python(path):  # A module that it imports may appear.
+                    self.note(os.path.dirname(os.path.realpath(file)) for file in (path, *modules))
         return hash_text(*parts)
 
     def _record(self) -> Record | None:
@@ -114,10 +130,8 @@ class Step:
                 f"Remove it to have it remade{other_way}"
             )
         write_json(self._record_file, (record or {}) | wanted | {"replaced": True})
+        self.relied_on = None  # Each run says so again.
         log(f"keeping your own {self.output}")
-        if listing := os.environ.get(OWN_FILES):
-            with open(listing, "ab") as file:
-                file.write(os.fsencode(self.output) + b"\n")
 
     def _is_current(self, record: Record | None, wanted: Record) -> bool:
         found = self._digests(self.output)
@@ -132,6 +146,8 @@ class Step:
         # The experiment may have moved, or the user may have put our file back.
         if (refreshed := record | wanted | {"force": record["force"]}) != record:
             write_json(self._record_file, refreshed)
+        self._digests.look(self._record_file)
+        self._rely_on(self._digests)
         return True
 
     def begin(self, words: list[str], commands: list[list[str]], data: str = "") -> str | None:
@@ -139,6 +155,7 @@ class Step:
         record = self._record()
         signature, force = self._signature(words), os.environ.get(FORCE) or None
         wanted = {"commands": commands, "data": data, "replaced": False, "signature": signature, "force": force}
+        self._rely_on(self._digests)
         current = self._is_current(record, wanted)
         self._digests.save()
         if current:
@@ -168,3 +185,7 @@ class Step:
         write_json(self._record_file, record)
         self._digests.save()
         self._clear_runs(keep=record["run"] if digest.own != digest.content else None)  # An scp points into it.
+        in_place = Digests(self._cache)
+        if in_place.look(self._record_file) and in_place(self.output) == digest:
+            self._rely_on(in_place)
+        in_place.save()

@@ -7,14 +7,19 @@ from collections.abc import Iterator
 RECIPE = "VOXFUSE_RECIPE"  # The folder of the recipe's path.sh.
 
 
+def places(word: str) -> tuple[str, str]:
+    """The file that a word may name, from the working directory and from the recipe's."""
+    file = re.split("[=:]", word)[-1]
+    return file, os.path.join(os.environ.get(RECIPE, ""), file)
+
+
 def locate(word: str) -> str:
     """The word, with the recipe's folder in front of a relative path that is the recipe's.
 
     A script in local/, utils/ or steps/ is the recipe's. Any other relative path starts from the working
     directory, unless only the recipe has it.
     """
-    file = re.split("[=:]", word)[-1]
-    in_recipe = os.path.join(os.environ.get(RECIPE, ""), file)
+    file, in_recipe = places(word)
     if os.sep not in file or not os.path.isfile(in_recipe):
         return word
     if os.path.exists(file) and not file.startswith(("local/", "utils/", "steps/")):
@@ -22,7 +27,7 @@ def locate(word: str) -> str:
     return word.removesuffix(file) + in_recipe
 
 
-def _is_python(path: str) -> bool:
+def is_python(path: str) -> bool:
     if not os.path.isfile(path):
         return False
     if suffix := os.path.splitext(path)[1]:
@@ -49,7 +54,7 @@ def _imported_names(path: str) -> Iterator[str]:
 
 def sibling_modules(script: str) -> dict[str, str]:
     """The files that a Python script imports from its own folder, directly or not, by their names in that folder."""
-    if not _is_python(script):
+    if not is_python(script):
         return {}
     folder = os.path.dirname(os.path.realpath(script))  # Python too looks beside a link's target.
     files = [script]

@@ -35,6 +35,12 @@ def key_list(data: str) -> str:
     return next(filter(os.path.exists, names), names[-1])
 
 
+def total_seconds(data: str) -> float:
+    """Of a data directory's audio. Without an utt2dur, it may be any amount."""
+    durations = _optional(data, "utt2dur")
+    return sum(map(float, durations.values())) if durations else float("inf")
+
+
 def split(data: str, unit: Unit, table: str, jobs: int, work: str) -> None:
     """Write `work`/1, /2, …, each with its share of `table` as in.scp, and its spk2utt, segments or trials."""
     utterances = read_map(key_list(data), fields=None)

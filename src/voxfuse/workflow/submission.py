@@ -1,53 +1,93 @@
-"""Handing a command to the user's launcher (`--cmd`), which may be ours or Kaldi's."""
+"""Handing steps' commands to the user's launcher (`--cmd`), which may be ours or Kaldi's."""
 
+import contextlib
 import os
 import re
-import shutil
-import subprocess
+import shlex
 import sys
+from typing import NamedTuple
 
 from voxfuse.errors import InputError
 from voxfuse.io.messages import log
-from voxfuse.workflow.jobs import JobOptions, parse_tasks
-from voxfuse.workflow.local import run_locally
-from voxfuse.workflow.scripts import RECIPE, locate
+from voxfuse.workflow.jobs import Task, failure
+from voxfuse.workflow.local import cores, run_locally
+from voxfuse.workflow.scripts import locate
 
+THIS_MACHINE = "utils/run.py"  # Its work is done in this process, since starting it would slow every step.
+SEAT = "VOXFUSE_SEAT"  # Set for a step that shares its submissions with others.
 _SHOWN_WARNINGS = 3
+_OF_ONE_PROCESS = {"_", "SHLVL", "PWD", "OLDPWD", SEAT}
 
 
-def _spelled(word: str) -> str:
-    """Launchers hand their words to a shell. This is a word that stays the same text in any of them."""
-    if re.fullmatch(r"[\w./:,=+@%-]+", word, re.ASCII):
-        return word
-    # Kaldi's queue.pl also echoes it through a here-document.
-    return "$'" + re.sub(r"""[\\ \t\n"$'`]""", lambda special: f"\\x{ord(special[0]):02x}", word) + "'"
+class Submission(NamedTuple):
+    """One command of a step, for JOB from 1 to `jobs`."""
+
+    cmd: str
+    mem: str
+    threads: int
+    jobs: int
+    logs: str  # Each job's is this and `.JOB.log`.
+    words: list[str]
+    folder: str
+    environment: dict[str, str]
+
+    def tasks(self) -> list[Task]:
+        """They run as the step would run them, even if another process starts them."""
+        setup = [f"cd {shlex.quote(self.folder)} || exit"]
+        for name in sorted({*self.environment, *os.environ} - _OF_ONE_PROCESS):
+            if (value := self.environment.get(name)) != os.environ.get(name) and re.fullmatch(r"\w+", name, re.ASCII):
+                setup.append(f"unset {name}" if value is None else f"export {name}={shlex.quote(value)}")
+        command = " ".join("&&" if word == "--and-then" else shlex.quote(word) for word in self.words)
+        return [
+            Task(f"{self.logs}.{job}.log", command.replace("JOB", str(job)), "\n".join(setup))
+            for job in range(1, self.jobs + 1)
+        ]
 
 
-def _launch(cmd: str, options: JobOptions, array: list[str], command: list[str]) -> None:
-    launcher = [locate(word) for word in ([cmd] if os.path.isfile(cmd) else cmd.split())] or [""]
-    if not shutil.which(launcher[0]):
-        raise InputError(f"--cmd: there is no {launcher[0]}; ours are utils/run.py and utils/slurm.py")
-    folder = None
-    if os.path.basename(launcher[0]) not in ("run.py", "slurm.py"):
-        # Kaldi's launchers source ./path.sh and read conf/, so they start beside those, and their jobs come back here.
-        if "JOB" in os.getcwd():
-            raise InputError(f"the path '{os.getcwd()}' must not hold JOB, which Kaldi's launchers replace")
-        launcher = [os.path.abspath(word) if os.path.isfile(word) else word for word in launcher]
-        folder, command = os.environ.get(RECIPE), ["cd", _spelled(os.getcwd()), "&&", *command]
-    if options.mem:
-        launcher += ["--mem", options.mem]
-    if options.num_threads > 1:
-        launcher += ["--num-threads", str(options.num_threads)]
-    with subprocess.Popen([*launcher, *array, *command], cwd=folder, close_fds=False) as process:
-        if process.wait():
-            raise InputError(f"{os.path.basename(launcher[0])} failed; the logs are {array[1].replace('JOB', '*')}")
+def carry_out(submissions: list[Submission], jobs: int) -> list[str]:
+    """Run them with one call of the launcher for each kind of job that they ask for, in about `jobs` jobs.
+
+    Returns why each one failed, or nothing for one that did not.
+    """
+    kinds: dict[tuple[str, str, int], dict[int, Task]] = {}
+    numbered: list[dict[int, Task]] = []
+    count = 0
+    for each in submissions:
+        os.makedirs(os.path.dirname(each.logs), exist_ok=True)
+        numbered.append(dict(enumerate(each.tasks(), count + 1)))
+        mem = "" if each.cmd == THIS_MACHINE else each.mem
+        kinds.setdefault((each.cmd, mem, each.threads), {}).update(numbered[-1])
+        count, jobs = count + each.jobs, max(jobs, each.jobs)
+
+    statuses: dict[int, int] = {}
+    unexplained = ""
+    with contextlib.ExitStack() as stack:
+        queued = []
+        for (cmd, mem, threads), tasks in kinds.items():
+            if cmd == THIS_MACHINE:
+                statuses |= run_locally(tasks, max(min(jobs, cores()) // threads, 1))
+            else:
+                from voxfuse.workflow.queued import Queued
+
+                queued.append(stack.enter_context(Queued(cmd, mem, threads, tasks, jobs)))
+        for call in queued:
+            statuses |= call.wait()
+            unexplained = unexplained or call.complaint
+
+    def why(tasks: dict[int, Task]) -> str:
+        by_job = dict(enumerate(tasks.values(), 1))
+        failed = {job: f"ended with status {statuses[n]}" for job, n in enumerate(tasks, 1) if statuses.get(n)}
+        return failure(by_job, failed) or (unexplained if tasks.keys() - statuses.keys() else "")
+
+    return list(map(why, numbered))
 
 
 def _show_warnings(logs: str, jobs: int) -> None:
     """They would otherwise stay unseen in the logs."""
     warnings = []
     for job in range(1, jobs + 1):
-        with open(f"{logs}.{job}.log", errors="replace") as file:
+        # A shared disk may not show a node's new file yet.
+        with contextlib.suppress(FileNotFoundError), open(f"{logs}.{job}.log", errors="replace") as file:
             warnings += [line for line in file if line.startswith("WARNING")]
     sys.stderr.writelines(warnings[:_SHOWN_WARNINGS])
     if len(warnings) > _SHOWN_WARNINGS:
@@ -55,12 +95,17 @@ def _show_warnings(logs: str, jobs: int) -> None:
 
 
 def submit(cmd: str, jobs: int, logs: str, words: list[str], mem: str = "", threads: int = 1) -> None:
-    """Run `words` for JOB from 1 to `jobs`, each with its log in `logs`.JOB.log."""
-    options = JobOptions(mem=mem, num_threads=threads)
-    array = [f"JOB=1:{jobs}", f"{os.path.abspath(logs)}.JOB.log"]
-    command = [_spelled(locate(word)) for word in words]
-    if cmd == "utils/run.py":  # That is all that it does, and starting it would slow every step.
-        run_locally(parse_tasks(array + command), options)
+    """Run `words` for JOB from 1 to `jobs`, each with its log in `logs`.JOB.log. --and-then joins commands."""
+    located = [locate(word) for word in words]
+    submission = Submission(cmd, mem, threads, jobs, os.path.abspath(logs), located, os.getcwd(), dict(os.environ))
+    if SEAT in os.environ:
+        from voxfuse.workflow.together import hand_over
+
+        (error,) = hand_over([submission], jobs)
     else:
-        _launch(cmd, options, array, command)
+        (error,) = carry_out([submission], jobs)
+    if error is None:  # Another step has said why.
+        sys.exit(1)
+    if error:
+        raise InputError(error)
     _show_warnings(logs, jobs)
