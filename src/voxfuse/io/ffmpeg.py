@@ -2,6 +2,8 @@
 
 import contextlib
 import io
+import threading
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,11 +21,18 @@ _OPTIONS = {
     "protocol_whitelist": "none",
     "enable_drefs": "0",
 }
+# Before release 19, PyAV fails on a tag that is not UTF-8 unless it is told not to. Since then it refuses that option.
+_IGNORE_BAD_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.partition(".")[0]) < 19 else {}
 _AMR_SILENCE_TYPES = {"amrnb": (8, 15), "amrwb": (9, 14, 15)}
 _AMR_FRAMES_PER_SECOND = 50
 _WEBM_OVERHEAD = 64  # Bytes that may lie between two packets.
 _WEBM_JITTER = 0.03  # Seconds by which a packet may start late.
 _MP4_SLACK = 0.25  # Seconds by which a whole file may fall short of its header.
+_LOG_LOCK = threading.Lock()
+_listeners: list[tuple[int | None, bool]] = []  # For each decoding under way, the log's settings that it found.
+
+# Each demuxer takes only some of the options.
+warnings.filterwarnings("ignore", "The demuxer did not use these options", module=__name__)
 
 
 class _Unseekable:
@@ -36,21 +45,24 @@ class _Unseekable:
 @contextlib.contextmanager
 def _logged_errors() -> Iterator[list[tuple[int, str, str]]]:
     """FFmpeg's demuxers step over damage, and say so only in the log."""
-    level, skip_repeated = av.logging.get_level(), av.logging.get_skip_repeated()
-    av.logging.set_level(av.logging.ERROR)
-    av.logging.set_skip_repeated(False)
+    with _LOG_LOCK:
+        _listeners.append((av.logging.get_level(), av.logging.get_skip_repeated()))
+        av.logging.set_level(av.logging.ERROR)
+        av.logging.set_skip_repeated(False)
     try:
         with av.logging.Capture() as errors:
             yield errors
     finally:
-        av.logging.set_level(level)
-        av.logging.set_skip_repeated(skip_repeated)
+        with _LOG_LOCK:  # Threads share the settings, so only the last to finish gets the first ones back.
+            level, skip_repeated = _listeners.pop()
+            av.logging.set_level(level)
+            av.logging.set_skip_repeated(skip_repeated)
 
 
 def _open(data: bytes, form: str | None = None, unsized: bool = False) -> InputContainer:
     source = _Unseekable(data) if unsized else io.BytesIO(data)
     options = _OPTIONS | {"ignore_length": str(int(unsized))}
-    return av.open(source, "r", form, container_options=options, metadata_errors="ignore")
+    return av.open(source, "r", form, container_options=options, **_IGNORE_BAD_TAGS)
 
 
 def is_mp3(data: bytes) -> bool:
