@@ -17,7 +17,7 @@ _FRAME_RATE = 100
 _FRAMES = 400  # From the middle, because calls may start and end alike.
 _LEAST_FRAMES = 200  # One word's loudness rises and falls much as another's does.
 _LAG = 12  # Frames by which a codec's delay and padding may move the middle.
-_COPY = 0.985  # A correlation above this is a copy's.
+_COPY = 0.92  # One speaker's different sentences reach a correlation of 0.75, and copies through GSM have 0.95.
 _ROWS_AT_ONCE = 1024
 
 
