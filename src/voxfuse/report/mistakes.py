@@ -70,7 +70,8 @@ class Mistakes:
         """The lowest-scoring targets or the highest-scoring non-targets, among the trials with speech."""
         rows = np.flatnonzero((self.targets == of_targets) & np.isfinite(self.scores))
         merit = self.scores[rows] if of_targets else -self.scores[rows]
-        return [
-            Trial(*self.ids(row), *(self.names[side[row]] for side in self.people), float(self.scores[row]))
-            for row in rows[np.argsort(merit, kind="stable")[:most]]
-        ]
+        return [self._trial(row) for row in rows[np.argsort(merit, kind="stable")[:most]]]
+
+    def _trial(self, row: int) -> Trial:
+        claimed, speaking = (self.names[side[row]] for side in self.people)
+        return Trial(*self.ids(row), claimed, speaking, float(self.scores[row]))

@@ -28,6 +28,7 @@ from voxfuse.scores.thresholds import LEAST_ERRORS, Errors
 
 Plots = dict[str, bytes]  # PNGs, by their kind.
 _SHOWN = 10  # People, and trials of each class.
+_SYSTEMS_ACROSS = 5  # More would run off a printed page.
 _CAPTIONS = {
     "det": "DET curves: misses against false alarms, at every threshold. Lower left is better.",
     "tippett": "Tippett plot: the share of trials that reach each score. The wider the gap between solid and dashed, "
@@ -46,7 +47,10 @@ def _conditions(summary: Summary) -> list[Html]:
         lead = f"For “{summary.main}”. An EER marked ~ rests on fewer than {LEAST_ERRORS} errors of one kind."
         parts += [paragraph(lead), table(summary.conditions_table())]
     if measured and len(summary.systems) > 1:
-        parts += [paragraph("The EER of each system:"), table(summary.eers_by_condition())]
+        parts.append(paragraph("The EER of each system:"))
+        systems = list(summary.systems)
+        for start in range(0, len(systems), _SYSTEMS_ACROSS):
+            parts.append(table(summary.eers_by_condition(systems[start : start + _SYSTEMS_ACROSS])))
     if others := [name for name in summary.conditions if name not in measured]:
         parts.append(note(f"Left out for lack of target or of non-target trials: {some_of(others, _SHOWN)}."))
     return parts
@@ -90,7 +94,7 @@ def _thresholds(findings: Findings) -> list[Html]:
         how = (
             "They were chosen on the very trials that they are measured on, so expect more errors on others."
             if chosen_on is main
-            else "They were chosen on the development trials, so the evaluation shows what they do on other trials."
+            else "They were chosen on the development trials, and then applied to the evaluation's."
         )
         parts += [paragraph(f"Thresholds on the scores of “{main.system}”. {how}"), table(rows, labels=0)]
         parts.append(note(f"Fewer than {LEAST_ERRORS} errors support no rate, and are given only as a count."))

@@ -94,7 +94,13 @@ def _shares_above(scores: Vector, thresholds: Vector) -> Vector:
     return 1 - np.searchsorted(np.sort(scores), thresholds) / len(scores)
 
 
+def _told_apart_by_colour(systems: Systems) -> Systems:
+    """For a plot in which dashes have a meaning: all the systems if each has a colour, or else only the last."""
+    return systems if len(systems) <= len(_COLOURS) + 1 else dict(list(systems.items())[-1:])
+
+
 def tippett_plot(systems: Systems, targets: Vector, calibrated: bool, title: str) -> Figure:
+    systems = _told_apart_by_colour(systems)
     unit = math.log(10) if calibrated else 1
     figure, axes = _axes("log10 likelihood ratio" if calibrated else "Uncalibrated score", "Trials at or above it (%)")
     heard = np.concatenate([scores[np.isfinite(scores)] for scores in systems.values()])
@@ -102,15 +108,14 @@ def tippett_plot(systems: Systems, targets: Vector, calibrated: bool, title: str
     grid = np.linspace(low, high, 300)
     for index, (name, scores) in enumerate(systems.items()):
         axes.plot(grid / unit, 100 * _shares_above(scores[targets], grid), gid=name, **_style(index, systems))
-        axes.plot(
-            grid / unit, 100 * _shares_above(scores[~targets], grid), **_style(index, systems) | {"linestyle": "--"}
-        )
+        axes.plot(grid / unit, 100 * _shares_above(scores[~targets], grid), "--", color=_style(index, systems)["color"])
     axes.plot([], [], color="black", gid="same speaker")
     axes.plot([], [], "--", color="black", gid="different")
     return _finish(figure, axes, title)
 
 
 def bayes_error_plot(systems: Systems, targets: Vector, costs: Costs, title: str) -> Figure:
+    systems = _told_apart_by_colour(systems)
     figure, axes = _axes("Prior log odds, costs included", "Errors, relative to the prior alone")
     log_odds = np.linspace(-6, 6, 241)
     prior = 1 / (1 + np.exp(-log_odds))

@@ -46,10 +46,10 @@ def weights_section(run: Run) -> list[Html]:
     parts, calibrations = [], []
     for weights in reversed(run.weights):
         if len(weights.inputs) == 1 and not weights.durations:
-            calibrations.append([weights.output, f"{weights.inputs[0][1]:.3f}", f"{weights.offset:.3f}"])
+            calibrations.append([weights.output, f"{weights.inputs[0][1]:#.4g}", f"{weights.offset:#.4g}"])
             continue
         offset = [] if weights.offset is None else [("constant", weights.offset)]
-        terms = [[name, f"{weight:.3f}"] for name, weight in [*weights.inputs, *weights.durations, *offset]]
+        terms = [[name, f"{weight:#.4g}"] for name, weight in [*weights.inputs, *weights.durations, *offset]]
         kind = "trained" if offset else "fixed"
         parts += [tag("h3", f"“{weights.output}”, by {kind} weights"), table([["Input", "Weight"], *terms])]
         if weights.durations:

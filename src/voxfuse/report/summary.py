@@ -80,10 +80,10 @@ class Summary:
                 rows.append([condition, *counts, _marked_eer(own), f"{own['min_dcf']:.4f}", f"{cllr:.3f}"])
         return rows
 
-    def eers_by_condition(self) -> Rows:
+    def eers_by_condition(self, systems: list[str]) -> Rows:
         conditions = dict.fromkeys(condition for condition, _ in self.results)
-        rows = [[name, *(_marked_eer(self.results[name, system]) for system in self.systems)] for name in conditions]
-        return [["Condition", *self.systems], *rows]
+        rows = [[name, *(_marked_eer(self.results[name, system]) for system in systems)] for name in conditions]
+        return [["Condition", *systems], *rows]
 
     def against(self, other: str) -> Results:
         """The main system's results less another's."""
