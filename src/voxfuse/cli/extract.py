@@ -7,6 +7,7 @@ from voxfuse.cli.meter import progress
 
 from voxfuse.errors import InputError
 from voxfuse.frontend.framing import Extractor
+from voxfuse.io.compression import Compression
 from voxfuse.io.messages import log, tool_name
 from voxfuse.io.origin import Origin, describe
 from voxfuse.io.recordings import AudioOptions, Recordings
@@ -18,7 +19,8 @@ from voxfuse.stages.features import cepstra_of
 
 
 @dataclass(frozen=True)
-class LogOptions:
+class OutputOptions:
+    compress: Compression = "none"
     write_utt2dur: Annotated[str, "Wspecifier for each recording's seconds, such as ark,t:utt2dur"] = ""
     verbose: Annotated[int, "From 2, as in Kaldi, log each recording"] = 0
 
@@ -27,21 +29,21 @@ class LogOptions:
             raise InputError(f"--write-utt2dur: expected ark,t:FILE, got '{self.write_utt2dur}'")
 
 
-def extract_features(extractor: Extractor, wav: str, feats: str, audio: AudioOptions, logs: LogOptions) -> str:
+def extract_features(extractor: Extractor, wav: str, feats: str, audio: AudioOptions, outputs: OutputOptions) -> str:
     options = extractor.options
     recordings = Recordings(wav, options.rate, audio, options.allow_upsample, options.allow_downsample)
     replacing = is_plain_file(parse_wspecifier(feats).ark)
     frames, durations = 0, {}
-    with write_table(feats, Origin((describe(tool_name(), options),))) as output:
+    with write_table(feats, Origin((describe(tool_name(), options),)), outputs.compress) as output:
         for key, samples in progress(recordings):
             output[key] = features = cepstra_of(extractor, key, samples)
             frames += len(features)
             durations[key] = f"{len(samples) / options.rate:.7g}"
-            if logs.verbose >= 2:
+            if outputs.verbose >= 2:
                 log(f"Processed features for key {key}")
         if recordings.failed and (replacing or not len(output)):
             recordings.check("; the earlier output is kept" if replacing else "")
-    if logs.write_utt2dur:
-        write_map(parse_wspecifier(logs.write_utt2dur).ark, durations)
+    if outputs.write_utt2dur:
+        write_map(parse_wspecifier(outputs.write_utt2dur).ark, durations)
     recordings.check(f"; wrote the other {len(output)}")
     return f"Done {len(output)} recordings, {recordings.seconds / 3600:.2f} hours, {frames} frames"

@@ -23,6 +23,7 @@ from voxfuse.frontend.tones import ToneOptions, remove_tones
 from voxfuse.frontend.vad import VadOptions
 from voxfuse.gmm.adaptation import MapOptions
 from voxfuse.gmm.posteriors import Aligner
+from voxfuse.io.compression import Compression, Method, as_read_back
 from voxfuse.io.models import read_array, read_gmm
 from voxfuse.io.recordings import Recording
 from voxfuse.io.speaker_network import SpeakerNetwork
@@ -89,24 +90,26 @@ def _find_speech(wav: str, speech: str, *, options: SpeechOptions, network: feat
     return _each_recording(wav, speech, lambda each: find_speech(each.samples, each.rate, layers, options))
 
 
-def _extract(extractor: Extractor, wav: str, feats: str) -> Run:
-    return _each_recording(wav, feats, lambda recording: features.cepstra_of_recording(extractor, recording))
+def _extract(extractor: Extractor, wav: str, feats: str, compress: Method) -> Run:
+    return _each_recording(
+        wav, feats, lambda recording: as_read_back(features.cepstra_of_recording(extractor, recording), compress)
+    )
 
 
-def _compute_fbank(wav: str, feats: str, *, options: FbankOptions) -> Run:
-    return _extract(Fbank(options), wav, feats)
+def _compute_fbank(wav: str, feats: str, *, options: FbankOptions, compress: Compression = "none") -> Run:
+    return _extract(Fbank(options), wav, feats, compress)
 
 
-def _compute_mfcc(wav: str, feats: str, *, options: MelOptions) -> Run:
-    return _extract(Mfcc(options), wav, feats)
+def _compute_mfcc(wav: str, feats: str, *, options: MelOptions, compress: Compression = "none") -> Run:
+    return _extract(Mfcc(options), wav, feats, compress)
 
 
-def _compute_lpcc(wav: str, feats: str, *, options: LpccOptions) -> Run:
-    return _extract(Lpcc(options), wav, feats)
+def _compute_lpcc(wav: str, feats: str, *, options: LpccOptions, compress: Compression = "none") -> Run:
+    return _extract(Lpcc(options), wav, feats, compress)
 
 
-def _compute_plp(wav: str, feats: str, *, options: PlpOptions) -> Run:
-    return _extract(Plp(options), wav, feats)
+def _compute_plp(wav: str, feats: str, *, options: PlpOptions, compress: Compression = "none") -> Run:
+    return _extract(Plp(options), wav, feats, compress)
 
 
 def _detect_speech(
@@ -124,13 +127,14 @@ def _detect_speech(
     return run
 
 
-def _process_feats(raw: str, feats: str, *, options: ProcessOptions, vad: features.Vad = "") -> Run:
+def _process_feats(
+    raw: str, feats: str, *, options: ProcessOptions, vad: features.Vad = "", compress: Compression = "none"
+) -> Run:
     def run(batch: Batch) -> None:
         decisions = batch.table(vad) if vad else None
         cepstra = batch.table(raw)
-        batch.put_table(
-            feats, ((key, features.speech_frames(key, cepstra[key], decisions, options)) for key in cepstra)
-        )
+        processed = ((key, features.speech_frames(key, cepstra[key], decisions, options)) for key in cepstra)
+        batch.put_table(feats, ((key, as_read_back(frames, compress)) for key, frames in processed))
 
     return run
 
@@ -145,9 +149,9 @@ def _measure_speech(vad: str, output: str, *, spk2utt: Spk2Utt = "", shift: feat
     return run
 
 
-def _map_features(root: str, channels: str, feats: str, mapped: str) -> Run:
+def _map_features(root: str, channels: str, feats: str, mapped: str, *, compress: Compression = "none") -> Run:
     mapper = ChannelMapper(read_gmm(root)[0], Lookup(channels, "matrix"))
-    return _each_entry(feats, mapped, lambda _, frames: mapper(frames)[0])
+    return _each_entry(feats, mapped, lambda _, frames: as_read_back(mapper(frames)[0], compress))
 
 
 def _map_adapt(
@@ -227,16 +231,17 @@ def _project_vectors(
     options: vectors.ProjectionOptions,
     spk2utt: Spk2Utt = "",
     allow_silent: AllowSilent = False,
+    compress: Compression = "none",
 ) -> Run:
     projection = options.read(InMemory(source))
 
     def run(batch: Batch) -> None:
         table = batch.table(source)
         if spk2utt:
-            groups = batch.groups(spk2utt, table)
-            batch.put_table(output, vectors.project_models(projection, table, groups.items(), allow_silent))
+            projected = vectors.project_models(projection, table, batch.groups(spk2utt, table).items(), allow_silent)
         else:
-            batch.put_table(output, vectors.project_recordings(projection, table))
+            projected = vectors.project_recordings(projection, table)
+        batch.put_table(output, ((key, as_read_back(vector, compress)) for key, vector in projected))
 
     return run
 
