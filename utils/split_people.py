@@ -16,10 +16,10 @@ from typing import Annotated
 
 from voxfuse.cli import run, warn
 
-from voxfuse.experiment.pairs import enrolment_of_pairs, is_of_pairs
 from voxfuse.experiment.protocol_folders import read_with_durations, write_sets
 from voxfuse.experiment.splitting import RoleOptions, Seed, of_people, split_people, with_recordings_as_sessions
 from voxfuse.io.datadir import DataDir
+from voxfuse.io.pairs import enrolment_of_pairs, is_of_pairs
 from voxfuse.io.text import write_map
 from voxfuse.io.trials import read_trials
 

@@ -3,9 +3,9 @@
 import os
 
 from voxfuse.errors import InputError
-from voxfuse.experiment.pairs import enrolment_of_pairs, is_of_pairs
 from voxfuse.io.datadir import DataDir, is_data_dir
 from voxfuse.io.messages import log
+from voxfuse.io.pairs import enrolment_of_pairs, is_of_pairs
 from voxfuse.io.validation import Audio, check_data_dir, raise_faults
 
 ROLES = (

@@ -107,6 +107,8 @@ def _split_each_line(name: str, text: str, numbers: Vector, layout: Layout, widt
             elif layout.header and layout.separator and line.count(layout.separator) >= width - 1:
                 fields += [""] * (width - len(fields))
             if len(fields) != width:
+                if layout_of(line).header:
+                    raise InputError("a header must be the first line; remove the lines above it")
                 raise InputError(f"expected {width} fields, as in the lines before, got '{line.strip()[:80]}'")
         rows.append(fields)
         kept.append(number)
