@@ -1,12 +1,16 @@
 #!/usr/bin/env bash
 # Compare new audio with enrolled speakers, and print a table with a likelihood ratio for each trial.
-# The audio is plain files or one data directory. Every model meets every recording, unless there are trials.
+# The audio is files and folders, or one data directory. Every model meets every recording, unless there are trials.
 #
 # Usage: steps/verify.sh [options] <exp-dir> <enrolled-dir> <audio>...
 #  e.g.: steps/verify.sh exp/nfi_tno enrolled questioned.wav > result.tsv
-# See also: steps/enroll.sh
+# See also: steps/enroll.sh, steps/identify.sh
 trials=  # File of trials; by default the data directory's, if it has one
 reference=  # Data directory or folder of audio: other people in the case's conditions, to calibrate on
+p_target=  # Accept or reject at least cost, with this prior probability that the speaker is the same
+c_miss=  # With --p-target: the cost of a miss, if not 1
+c_fa=  # With --p-target: the cost of a false alarm, if not 1
+false_alarm_rate=  # Or accept or reject at this rate on the development set, such as 0.01
 out=  # Folder to keep the features, logs and scores in; a cluster's --cmd needs one on a shared disk
 channel=  # Side of two-channel audio to read: A or 0, B or 1
 reference_channel=  # The same, for --reference
@@ -16,4 +20,6 @@ mem=  # Memory for each job, such as 4G
 
 exec "$utils/verify.py" "--trials=$trials" "--out=$out" "--channel=${channel:--1}" \
   "--reference=$reference" "--reference-channel=${reference_channel:--1}" \
+  ${p_target:+"--p-target=$p_target"} ${c_miss:+"--c-miss=$c_miss"} ${c_fa:+"--c-fa=$c_fa"} \
+  ${false_alarm_rate:+"--false-alarm-rate=$false_alarm_rate"} \
   "--run-own-stages=$run_own_stages" "--cmd=$cmd" "--nj=$nj" "--mem=$mem" -- "$@"

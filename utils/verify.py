@@ -12,11 +12,13 @@ from typing import Annotated
 from voxfuse.cli import progress, run
 
 import voxfuse
+from voxfuse.errors import InputError
 from voxfuse.io.segments import Side
 from voxfuse.io.text import invert, write_lines
 from voxfuse.io.trials import Trials, read_trials
 from voxfuse.report.tables import as_tsv
 from voxfuse.system.audio import read_data, recordings_of
+from voxfuse.system.deciding import DecisionOptions
 from voxfuse.system.folders import JobSettings, claimed
 from voxfuse.system.kept import KeptResults
 from voxfuse.system.loading import RunOwnStages
@@ -38,9 +40,11 @@ def main(
     channel: Side = -1,
     reference_channel: Side = -1,
     run_own_stages: RunOwnStages = False,
+    decision: DecisionOptions,
     jobs: JobSettings,
 ) -> None:
     system = voxfuse.load(exp, run_own_stages=run_own_stages)
+    threshold = decision.threshold(system.manifest, system.grounds, has_reference=bool(reference))
     enrolment = system.read_enrolment(enrolled)
     data = read_data(audio, channel)
     listed = read_trials(trials) if trials else data.trials or Trials.every(enrolment.speakers, data.utt2spk)
@@ -74,12 +78,15 @@ def main(
             ]
             kept = KeptResults(system, out, keep_features)
             results = kept.join(jobs.run(out, list(map(data.subset, shares)), job))
+            now = system.read_enrolment(enrolled)  # Each job opened the list for itself.
+            if (now.speakers, now.seconds) != (enrolment.speakers, enrolment.seconds):
+                raise InputError(f"{enrolled} was changed while the jobs ran; run them again")
         elif out:
             results = KeptResults(system, out, keep_features).score(enrolment, recordings, listed, population)
         else:
             results = system.score(enrolment, recordings, listed, population)
 
-    rows = table_rows(system.manifest, enrolment.seconds, results)
+    rows = table_rows(system.manifest, enrolment.seconds, results, threshold)
     while table and (block := list(islice(rows, _ROWS_AT_ONCE))):
         write_lines("-", as_tsv(block))
 

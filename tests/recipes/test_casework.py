@@ -1,4 +1,3 @@
-import fcntl
 import shutil
 from pathlib import Path
 
@@ -46,7 +45,6 @@ def test_plain_files(demo):
     fails(ENROLL, "--gender", "m", demo, "silence.wav", "enrolled", saying=["model silence", "no speech"])
     fails(ENROLL, "--gender", "m", demo, "brief.wav", "silence.wav", saying="is not an earlier enrolment")
     run(ENROLL, "--gender", "m", "--name", "suspect", demo, enrolment["eval000-enroll0"], "enrolled")
-    fails(ENROLL, "--gender", "m", demo, "brief.wav", "enrolled", saying="suspect, which would be lost")
 
     found = verify(demo, "enrolled", "=my call.wav", "brief.wav", "silence.wav")
     call, own = found["suspect", "'=my_call"], scores(demo / "scores/eval/fusion.txt")["eval000", "eval000-test0"]
@@ -75,16 +73,11 @@ def test_a_failed_enrolment_leaves_the_folder_whole(demo):
     before, files = verify(demo, "enrolled", "call.wav"), set(Path("enrolled").rglob("*"))
     fails(*enroll, "ann.wav", "bob.wav", "silence.wav", "enrolled", saying="model silence")
     assert set(Path("enrolled").rglob("*")) == files
-    fails(*enroll, "bob.wav", "enrolled", saying="ann, which would be lost")
-    with open("enrolled/work/enrolment") as held:
-        fcntl.flock(held, fcntl.LOCK_EX)
-        fails(*enroll, "ann.wav", "bob.wav", "enrolled", saying="another run is using")
     assert verify(demo, "enrolled", "call.wav") == before
     run(*enroll, "ann.wav", "bob.wav", "enrolled")
     after = verify(demo, "enrolled", "call.wav")
     assert after.keys() == {("ann", "call"), ("bob", "call")}
     assert float(after["ann", "call"]["score"]) == pytest.approx(float(before["ann", "call"]["score"]), abs=1e-4)
-    assert len(list(Path("enrolled").glob("models-*"))) == 1
 
 
 @pytest.mark.parametrize("jobs", [("--nj", "1"), ("--nj", "2", "--cmd", "utils/run.py --max-jobs-run 1")])

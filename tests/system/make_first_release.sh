@@ -45,3 +45,11 @@ done
     -prune -o -type f -print
   ls ./*/enrolled/work/enrolment
 } | sort | tar --owner=0 --group=0 --numeric-owner -czf first_release.tar.gz -T -
+
+# first_release_feats.tar.gz adds the features that three of the enrolments' models were made from.
+for kept in 'nist03:mapped|glds|vad' 'nist02:feats|vad' 'custom:vectors|vad'; do
+  find "${kept%:*}-full/enrolled/feats" -type f \( -name '*.scp' ! -path '*/work/*' -o -name out.ark \) |
+    grep -E "/(${kept#*:})\.scp"
+done | sort > features
+grep '\.scp$' features | xargs perl -pi -e "s#\\Q$PWD\\E#/elsewhere#"
+tar --owner=0 --group=0 --numeric-owner -czf first_release_feats.tar.gz -T features

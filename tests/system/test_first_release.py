@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import voxfuse
-from support import ROOT, fails, run, write
+from support import ROOT, run, write
 from voxfuse.io.models import read_fusion
 from voxfuse.system.first_release import cksum
 
@@ -64,18 +64,8 @@ def test_the_table_keeps_its_columns():
         assert float(row[7]) == pytest.approx(float(old[3]), rel=1e-3)
 
 
-def test_an_old_folder_keeps_its_people_until_all_are_enrolled_again():
-    command = ROOT / "steps/enroll.sh", "nist02-full/exp"
-    fails(
-        ROOT / "steps/enroll.sh",
-        "--gender",
-        "m",
-        command[1],
-        "known/eval000.wav",
-        "nist02-full/enrolled",
-        saying="eval001",
-    )
-    run(*command, "known", "nist02-full/enrolled")
+def test_an_old_folder_keeps_its_people_when_they_are_enrolled_again():
+    assert "Nothing to add" in run(ROOT / "steps/enroll.sh", "nist02-full/exp", "known", "nist02-full/enrolled").stderr
     assert not Path("nist02-full/enrolled/models").exists()
     system = voxfuse.load("nist02-full/exp")
     model = system.read_models("nist02-full/enrolled")["eval001"]

@@ -1,7 +1,7 @@
 """The ways to score tests against models."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -139,11 +139,12 @@ class Cosine(BankedBackend):
             raise InputError(f"its dimension {len(vector)} does not fit models of dimension {self._dim}")
         return vector
 
-    def _cosines(self, tests: list[Vector], models: list[Vector]) -> Matrix:
-        """Shape (tests, models)."""
+    def cosines(self, tests: list[Vector], blocks: Iterable[Matrix]) -> Matrix:
+        """Shape (tests, models), for models that come as the rows of blocks."""
         unit_tests, products, squares = np.array(tests), [], []
         with np.errstate(over="ignore", invalid="ignore"):
-            for block in aligned_blocks(models, at_least=len(tests)):
+            for block in blocks:
+                self._checked(block[0])
                 products.append(unit_tests @ block.T)
                 squares.append(np.vecdot(block, block))
         lengths = np.sqrt(np.concatenate(squares), dtype=float)
@@ -163,4 +164,5 @@ class Cosine(BankedBackend):
         self._models[slot:] = [self._checked(model)]
 
     def score_slots(self, tests: list[Vector], slots: list[Vector]) -> list[Vector]:
-        return [row[wanted] for row, wanted in zip(self._cosines(tests, self._models), slots, strict=True)]
+        cosines = self.cosines(tests, aligned_blocks(self._models, at_least=len(tests)))
+        return [row[wanted] for row, wanted in zip(cosines, slots, strict=True)]

@@ -22,6 +22,10 @@ class Calibration(NamedTuple):
     offsets: Vector
     longest: Vector  # Seconds of model and test.
     bounds: Vector
+    # The development trials' log ratios, sorted and before the bounds. A system of an earlier release kept none.
+    targets: Vector = np.zeros(0)
+    nontargets: Vector = np.zeros(0)
+    cut_nontargets: Vector = np.zeros(0)  # Those with a side that was cut short.
 
     def __call__(self, scores: Vector, seconds: Matrix) -> Vector:
         """Natural-log likelihood ratios. `seconds` is (trials, 2): the model's, then the test's."""
@@ -37,4 +41,10 @@ def train_calibration(scores: Vector, targets: Vector, seconds: Matrix, original
     inputs = np.hstack([shortness * scores[:, None], shortness[:, :-1]])
     weights = train_fusion(inputs, targets, None, FusionOptions()).weights
     unbounded = Calibration(weights[:4], weights[4:], longest, np.array([-np.inf, np.inf]))
-    return unbounded._replace(bounds=np.array(elub(unbounded(scores, seconds)[original], targets[original])))
+    ratios = unbounded(scores, seconds)
+    return unbounded._replace(
+        bounds=np.array(elub(ratios[original], targets[original])),
+        targets=np.sort(ratios[targets & original]),
+        nontargets=np.sort(ratios[~targets & original]),
+        cut_nontargets=np.sort(ratios[~targets & ~original]),
+    )

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxfuse.arrays import Matrix, Vector, unit_length
+from voxfuse.arrays import Array, Matrix, Vector, unit_length
 
 SECONDS = 0  # Their place in a description.
 _NEIGHBOURS = 5
+_POINTS_AT_ONCE = 128
 _LENGTH_EDGES = 4, 8, 16  # Seconds of speech.
 _LEAST_OF_A_LENGTH = 12
 _SHRINKAGE = 5  # Recordings' worth of the belief that the values are uncorrelated.
@@ -39,6 +40,19 @@ def _to_nearest(distances: Matrix, count: int = _NEIGHBOURS) -> Vector:
     return np.mean(nearest, axis=1, where=np.isfinite(nearest))
 
 
+def _to_nearest_of(points: Matrix, others: Matrix) -> Vector:
+    """As `_to_nearest` of their `_distances`, but quick for the thousands of points of a long list."""
+    count, found = min(_NEIGHBOURS, len(others)), []
+    # One product gives each squared distance, less the point's own square.
+    right = np.vstack([-2 * others.T, np.square(others).sum(1)])
+    for start in range(0, len(points), _POINTS_AT_ONCE):
+        block = points[start : start + _POINTS_AT_ONCE]
+        squares = np.column_stack([block, np.ones(len(block))]) @ right
+        squares.partition(count - 1)
+        found.append(np.sqrt(np.maximum(squares[:, :count] + np.square(block).sum(1)[:, None], 1e-12)).mean(1))
+    return np.concatenate(found)
+
+
 class View(NamedTuple):
     """A way to measure the distance between descriptions."""
 
@@ -54,16 +68,18 @@ class Familiar(NamedTuple):
     values: Matrix  # Their descriptions, less the seconds.
     views: list[View]
 
-    def strangeness(self, description: Vector) -> Vector:
-        """For each view: about 0 for a familiar recording, and above 1 for one that is not."""
-        offsets = self.values - description[1:]
-        distances = _to_nearest(np.array([np.linalg.norm(offsets @ view.whitening, axis=1) for view in self.views]))
+    def strangeness(self, descriptions: Array) -> Array:
+        """For each view: about 0 for a familiar recording, and above 1 for one that is not. Rows give rows."""
+        mean = self.values.mean(axis=0)
+        known, new = self.values - mean, np.atleast_2d(descriptions)[:, 1:] - mean
+        distances = [_to_nearest_of(new @ view.whitening, known @ view.whitening) for view in self.views]
         usual, limit = np.log([(view.usual, view.limit) for view in self.views]).T
-        return (np.log(distances + 1e-9) - usual) / (limit - usual)
+        found = (np.log(np.column_stack(distances)) - usual) / (limit - usual)
+        return found if descriptions.ndim == 2 else found[0]
 
-    def deviations(self, description: Vector) -> Vector:
+    def deviations(self, descriptions: Array) -> Array:
         """How far each value lies from the familiar ones, in their standard deviations."""
-        return (description[1:] - self.values.mean(axis=0)) / (self.values.std(axis=0) + 1e-6)
+        return (descriptions[..., 1:] - self.values.mean(axis=0)) / (self.values.std(axis=0) + 1e-6)
 
     def conditions(self, descriptions: Matrix) -> list[Vector]:
         """The rows of each group of like recordings, joined by average linkage until the groups lie far apart."""

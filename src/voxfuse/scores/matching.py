@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from voxfuse.arrays import Array, Vector
+from voxfuse.arrays import Array, Matrix, Vector
 from voxfuse.errors import located
-from voxfuse.scores.backends import Backend, BankedBackend
+from voxfuse.scores.backends import Backend, BankedBackend, Cosine
 
 _BATCH_BYTES = 40 << 20
 _BATCH_TESTS = 2048
+_MOST_BLOCK_ROWS = 256
 _POPULAR_SHARE = 1 / 8
 
 
@@ -25,10 +26,20 @@ class Match(NamedTuple):
     scores: Vector
 
 
+class InBlocks(NamedTuple):
+    """The first models can be read many at a time, which spares a long list the work on each."""
+
+    count_of_models: int
+    # From model numbers and a least number of rows, to matrices of those models, each with its rows' places.
+    read: Callable[[Vector, int], Iterable[tuple[Vector, Matrix]]]
+
+
 class Matcher:
-    def __init__(self, backend: Backend, model: Callable[[int], tuple[str, Array]]) -> None:
+    def __init__(
+        self, backend: Backend, model: Callable[[int], tuple[str, Array]], in_blocks: InBlocks | None = None
+    ) -> None:
         """`model` gives the name and the value of a model from its number."""
-        self._backend, self._model = backend, model
+        self._backend, self._model, self._in_blocks = backend, model, in_blocks
         self._resident: list[int] = []  # The model in each slot.
 
     def _load(self, backend: BankedBackend, models: list[int]) -> None:
@@ -59,9 +70,31 @@ class Matcher:
             for (match, _, row), score in zip(own, scores, strict=True):
                 match.scores[row] = score
 
+    def _score_blocks(self, backend: Cosine, numbers: Vector, batch: list[tuple[Match, Any]], count: int) -> None:
+        order: list[Vector] = []
+
+        def blocks() -> Iterator[Matrix]:
+            assert self._in_blocks
+            for places, block in self._in_blocks.read(numbers, min(len(batch), _MOST_BLOCK_ROWS)):
+                order.append(numbers[places])
+                yield block
+
+        cosines = backend.cosines([test for _, test in batch], blocks())
+        column_of = np.full(count, -1)
+        column_of[np.concatenate(order)] = np.arange(len(numbers))
+        for (match, _), own in zip(batch, cosines, strict=True):
+            rows = np.flatnonzero(column_of[match.models] >= 0)
+            match.scores[rows] = own[column_of[match.models[rows]]]
+
     def _score(self, batch: list[tuple[Match, Any]]) -> None:
         demand = np.bincount(np.concatenate([match.models for match, _ in batch]))
-        if isinstance(backend := self._backend, BankedBackend):
+        backend = self._backend
+        if self._in_blocks and isinstance(backend, Cosine):
+            numbers = np.flatnonzero(demand[: self._in_blocks.count_of_models] > _POPULAR_SHARE * len(batch))
+            if len(numbers):
+                self._score_blocks(backend, numbers, batch, len(demand))
+                demand[numbers] = 0
+        if isinstance(backend, BankedBackend):
             # The most wanted first, which puts each gender's cohort in neighbouring slots.
             popular = np.argsort(-demand, kind="stable")[: np.count_nonzero(demand > _POPULAR_SHARE * len(batch))]
             for start in range(0, len(popular), backend.capacity):

@@ -7,6 +7,7 @@ import numpy as np
 
 from voxfuse.arrays import Matrix, Vector
 from voxfuse.errors import InputError, located, require_keys
+from voxfuse.io.shelves import ShelvedTable
 from voxfuse.io.tables import Keyed, Lookup, non_empty
 from voxfuse.io.trials import Trials
 from voxfuse.options import NON_NEGATIVE
@@ -42,6 +43,11 @@ def _moments(table: Keyed, keys: list[str], top: int, first: dict[str, Matrix] |
     """The mean and deviation of each key's vector, after standardising it by `first[key]` if that is given."""
     require_keys("the key", keys, table, table.name)
     moments = np.empty((len(keys), 2))
+    if isinstance(table, ShelvedTable) and not first:
+        for places, block in table.blocks(keys):
+            with located(table.name):
+                moments[places] = cohort_moments(block, top)
+        return moments
     for row, key in zip(moments, keys, strict=True):
         scores = table[key].astype(float)
         with located(f"{table.name}: {key}"):

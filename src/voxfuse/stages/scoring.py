@@ -13,11 +13,12 @@ from voxfuse.gmm.model import DiagGmm
 from voxfuse.gmm.posteriors import Aligner
 from voxfuse.io.models import read_gmm, read_plda
 from voxfuse.io.origin import Origin, common_origin
+from voxfuse.io.shelves import ShelvedTable
 from voxfuse.io.tables import Entries, Keyed, Kind, Table
 from voxfuse.io.text import read_genders, read_map
 from voxfuse.options import Range
 from voxfuse.scores import backends
-from voxfuse.scores.matching import Matcher
+from voxfuse.scores.matching import InBlocks, Matcher
 from voxfuse.stages.speakers import Spk2Gender
 from voxfuse.vectors.supervector import centred_first_order, mean_offsets
 
@@ -61,6 +62,14 @@ def _gmm_backend(options: ScoringOptions, ubm: DiagGmm, examples: list[Array], c
     return backends.TopGmm(ubm, options.top, any(model.shape[1] != ubm.dim for model in examples), count)
 
 
+def _in_blocks(models: list[tuple[Keyed, str]]) -> InBlocks | None:
+    """The claimed models, which come first, if they are a stored list's."""
+    if not isinstance(shelved := models[0][0], ShelvedTable):
+        return None
+    keys = [key for table, key in models if table is shelved]
+    return InBlocks(len(keys), lambda numbers, rows: shelved.blocks([keys[each] for each in numbers.tolist()], rows))
+
+
 class Scorer:
     """The scoring options, with the trained files that they name."""
 
@@ -76,7 +85,7 @@ class Scorer:
         if self.options.ubm:
             return _gmm_backend(self.options, self._ubm, examples, count)
         if self.options.plda:
-            return backends.InnerProduct(self._plda.of_model, self._plda.of_test, examples[0], count)
+            return backends.InnerProduct(self._plda.of_counted_model, self._plda.of_test, examples[0], count)
         if self.options.method == "cosine":
             return backends.Cosine(examples[0], count)
         return backends.InnerProduct(np.asarray, lambda test: np.append(test, 1), examples[0], count)
@@ -88,6 +97,8 @@ class Scorer:
             table, key = models[number]
             if not (model := table[key]).size:
                 raise InputError(f"{table.name}: model {key} is empty: its enrolment had no speech")
+            if self.options.plda:
+                model = np.append(model, table.origin.counts.get(key, 1))
             return key, model
 
         last_of_table = {table.name: number for number, (table, _) in enumerate(models)}
@@ -95,7 +106,7 @@ class Scorer:
         examples = [fetch(number)[1] for number in last_of_table.values()]
         common_origin(origins | {tests.name: tests.origin} | self._origins)
         with located(models[0][0].name):
-            return Matcher(self._backend(examples, len(models)), fetch)
+            return Matcher(self._backend(examples, len(models)), fetch, _in_blocks(models))
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,11 @@
 """New audio: files, arrays and data directories as recordings, and those in batches of bounded size."""
 
+import hashlib
+import itertools
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,20 +17,88 @@ from voxfuse.io.audio import FULL_SCALE, MAX_RATE
 from voxfuse.io.datadir import DataDir
 from voxfuse.io.recordings import Recording, cut_recording, read_recordings
 from voxfuse.io.segments import Segment, Side
-from voxfuse.io.validation import data_from_files, read_data_dir
+from voxfuse.io.validation import data_from_files, raise_faults, read_data_dir
 from voxfuse.system.batch import Audio
 
 Sound = str | os.PathLike[str] | tuple[Array, int]  # A file, or samples and their rate as soundfile.read gives them.
 _BATCH_SAMPLES = 1 << 23  # 17 minutes at 8 kHz.
 _BATCH_RECORDINGS = 256
 _LOUDEST = 16  # Times full scale. Decoders overshoot a little.
+_AUDIO_SUFFIXES = (
+    ".wav", ".flac", ".sph", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".mp4", ".aac", ".amr", ".3gp", ".webm", ".aif",
+    ".aiff", ".au", ".caf", ".w64", ".gsm", ".vox",
+)  # fmt: skip
+
+
+def is_data_dir(path: object) -> bool:
+    return isinstance(path, str | os.PathLike) and os.path.isfile(os.path.join(path, "wav.scp"))
+
+
+def files_under(folder: str | os.PathLike[str]) -> list[str]:
+    """Its audio files at any depth, less the hidden ones."""
+    files = (file for file in sorted(Path(folder).rglob("*")) if file.suffix.lower() in _AUDIO_SUFFIXES)
+    shown = (file for file in files if not any(part.startswith(".") for part in file.relative_to(folder).parts))
+    return [str(file) for file in shown if not file.is_dir()]
+
+
+def files_in(path: str | os.PathLike[str]) -> list[str]:
+    """A file, or a folder's audio files."""
+    if not os.path.isdir(path):
+        return [os.path.abspath(path)]
+    if is_data_dir(path):
+        raise InputError(f"{path} is a data directory, which must be the only audio that is given")
+    if not (files := files_under(os.path.abspath(path))):
+        raise InputError(f"{path} holds neither a wav.scp nor any audio file")
+    return files
+
+
+def distinct_names(paths: Iterable[str], less_suffix: bool) -> dict[str, str]:
+    """For each absolute path, its last part; with as many folders in front as it takes to tell it from the others."""
+
+    def choices(path: str) -> list[str]:
+        parts = "_".join((os.path.splitext(path)[0] if less_suffix else path).split()).split("/")[1:]
+        shortest_first = ["/".join(parts[-count:]) for count in range(1, len(parts) + 1)]
+        return [*shortest_first, "_".join(os.path.basename(path).split()), "_".join(path.split())]
+
+    of_path = {path: choices(path) for path in paths}
+    uses = Counter(name for names in of_path.values() for name in set(names))
+    for path, names in of_path.items():
+        if all(uses[name] > 1 for name in names):
+            raise InputError(f"{path} differs from another path only in its spaces; rename one")
+    return {path: next(name for name in names if uses[name] == 1) for path, names in of_path.items()}
+
+
+def _file_as_data(file: str, key: str, channel: int) -> DataDir:
+    data = data_from_files([file], channel)
+    [own] = data.utt2spk
+    tables = {name: {key: rows[own]} for name, rows in data.tables.items()} | {"utt2spk": {key: key}}
+    if "segments" in tables:
+        tables["segments"] = {key: str(data.segment(own)._replace(recording=key))}
+    return DataDir(tables)
 
 
 def read_data(audio: Sequence[str], channel: int) -> DataDir:
-    """One data directory, or plain files."""
-    if len(audio) == 1 and os.path.isdir(audio[0]):
+    """One data directory; or files and folders of them, each file as its own speaker."""
+    if len(audio) == 1 and is_data_dir(audio[0]):
         return read_data_dir(audio[0], channel)
-    return data_from_files(list(audio), channel)
+    parts, faults = [], []
+    for file, key in distinct_names((file for path in audio for file in files_in(path)), less_suffix=True).items():
+        try:
+            if not key.isprintable():
+                raise InputError(f"rename the folder of {file!r}: a key cannot hold its name")
+            parts.append(_file_as_data(file, key, channel))
+        except InputError as error:
+            faults.append(str(error))
+    raise_faults(faults)
+    names = parts[0].tables
+    return DataDir({name: {key: row for part in parts for key, row in part.tables[name].items()} for name in names})
+
+
+def digest_of(recording: Recording) -> str:
+    """The same for the same samples, whatever file they came in."""
+    digest = hashlib.sha256(np.ascontiguousarray(recording.samples, np.float32).data)
+    digest.update(str(recording.rate).encode())
+    return digest.hexdigest()[:24]
 
 
 def recordings_of(data: DataDir, keys: Iterable[str]) -> Iterator[Recording]:
@@ -80,13 +152,30 @@ def read_sound(sound: Sound, channel: int | str) -> Recording:
         return cut_recording("samples", audio, int(rate), Segment("samples", side=side), "the samples")
 
 
-def in_batches(recordings: Iterable[Recording]) -> Iterator[Audio]:
+def read_sounds(sounds: Sound | Sequence[Sound], channel: int | str) -> Iterator[Recording]:
+    """Files, folders of them, and samples. No two get one key."""
+    keys: set[str] = set()
+    for given in as_sounds(sounds):
+        each: Sequence[Sound] = files_in(given) if isinstance(given, str | os.PathLike) else [given]
+        for sound in each:
+            recording = read_sound(sound, channel)
+            yield recording._replace(key=unused_key(recording.key, keys))
+
+
+def unused_key(key: str, used: set[str]) -> str:
+    """The key, or else `key~2` and so on. It is added to `used`."""
+    choices = itertools.chain([key], (f"{key}~{count}" for count in itertools.count(2)))
+    used.add(chosen := next(choice for choice in choices if choice not in used))
+    return chosen
+
+
+def in_batches(recordings: Iterable[Recording], most: int = _BATCH_RECORDINGS) -> Iterator[Audio]:
     batch, samples = Audio(), 0
     for recording in recordings:
         # A segment is a view, which would keep its whole recording in memory.
         batch[recording.key] = recording if recording.file else recording._replace(samples=recording.samples.copy())
         samples += len(recording.samples)
-        if samples >= _BATCH_SAMPLES or len(batch) == _BATCH_RECORDINGS:
+        if samples >= _BATCH_SAMPLES or len(batch) == min(most, _BATCH_RECORDINGS):
             yield batch
             batch, samples = Audio(), 0
     if batch:

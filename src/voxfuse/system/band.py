@@ -7,6 +7,7 @@ from voxfuse.frontend.resample import resample
 from voxfuse.frontend.speech import DECISION_MS
 from voxfuse.io.recordings import Recording
 from voxfuse.system.batch import Audio, Batch
+from voxfuse.system.listening import speech_finder
 from voxfuse.system.manifest import Step
 
 TOO_NARROW = (
@@ -20,7 +21,8 @@ class BandCheck:
 
     def __init__(self, wide_band: bool, steps: list[Step]) -> None:
         self._wide_band = wide_band
-        self.needs = [step.output for step in steps if wide_band and step.tool == "find-speech"][:1]
+        finder = speech_finder(steps)
+        self.needs = [finder.output] if wide_band and finder else []
 
     def at_usable_rates(self, audio: Audio) -> Audio:
         """A file at 8 kHz is treated as the same speech stored at 16 kHz would be."""

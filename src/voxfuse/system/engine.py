@@ -44,6 +44,8 @@ class Engine:
         self.basis = Basis(steps, {name: digest for name, digest in manifest.files.items() if name in used})
         scored_with = self.program.read_by(Phase.TRIAL) - {MODEL_SECONDS}
         self._model_tables = [step.output for step in steps if step.output in scored_with]
+        heard = {name for step in self.program.steps_of(Phase.KNOWN_RECORDING) for name in step.outputs}
+        self.modelled_from = self.program.read_by(Phase.MODEL) & {KNOWN_AUDIO, *heard}  # Of each known recording.
 
     def _take_in(self, phase: Phase, audio: Audio, speakers: dict[str, Speaker], keep: Collection[str]) -> Questioned:
         """The steps that each recording goes through by itself."""
@@ -58,27 +60,35 @@ class Engine:
         narrow = [recording.key for recording in band.narrow(audio, batch)]
         return Questioned(values | listener.listen(usable, batch), narrow)
 
-    def enroll_speakers(
+    def hear(
         self, speakers: dict[str, Speaker], recordings: Iterable[Recording], check_band: bool = True
-    ) -> Enrolment:
-        """What the models need of all these recordings is held in memory, so give it a few speakers at a time."""
-        needed = self.program.read_by(Phase.MODEL) | set(self._model_tables)
-        pooled = Batch({}, speakers)
+    ) -> dict[str, Any]:
+        """What models need of known recordings, by name. It is held in memory, so give a few speakers at a time."""
+        heard: dict[str, Any] = {}
+        needed = self.modelled_from | set(self._model_tables)
         for audio in in_batches(recordings):
             values, narrow = self._take_in(Phase.KNOWN_RECORDING, audio, speakers, needed)
             if check_band and narrow:
                 raise InputError(f"{audio[narrow[0]].file or narrow[0]} {TOO_NARROW}")
             for name, table in values.items():
-                pooled.values.setdefault(name, table).update(table)
-        kept = [*self._model_tables, CONDITIONS, PRINTS]
+                heard.setdefault(name, table).update(table)
+        return heard
+
+    def make_models(self, speakers: dict[str, Speaker], heard: dict[str, Any]) -> Enrolment:
+        pooled, kept = Batch(dict(heard), speakers), [*self._model_tables, CONDITIONS, PRINTS]
         self.program.run([Phase.MODEL], pooled, keep=[*kept, MODEL_SECONDS])
         tables = {name: pooled.get(name, InMemory) for name in kept if pooled.has(name)}
         return Enrolment(self.basis, speakers, pooled.get(MODEL_SECONDS, Seconds), dict(tables))
 
-    def enroll_data(
-        self, data: DataDir, progress: Callable[[list[str]], Iterable[str]] = iter, check_band: bool = True
-    ) -> Iterator[Enrolment]:
-        """A data directory's models, a few at a time."""
+    def enroll_speakers(
+        self, speakers: dict[str, Speaker], recordings: Iterable[Recording], check_band: bool = True
+    ) -> Enrolment:
+        return self.make_models(speakers, self.hear(speakers, recordings, check_band))
+
+    def speaker_groups(
+        self, data: DataDir, progress: Callable[[list[str]], Iterable[str]] = iter
+    ) -> Iterator[tuple[dict[str, Speaker], list[str]]]:
+        """A data directory's speakers, a few at a time, with their recordings' keys."""
         spk2utt = data.spk2utt
         speakers: dict[str, Speaker] = {}
         keys: list[str] = []
@@ -87,8 +97,14 @@ class Engine:
             speakers[model] = Speaker(data.person(model), gender, spk2utt[model])
             keys += spk2utt[model]
             if count == len(spk2utt) or data.seconds(keys) >= _SECONDS_TOGETHER:
-                yield self.enroll_speakers(speakers, recordings_of(data, keys), check_band)
+                yield speakers, keys
                 speakers, keys = {}, []
+
+    def enroll_data(
+        self, data: DataDir, progress: Callable[[list[str]], Iterable[str]] = iter, check_band: bool = True
+    ) -> Iterator[Enrolment]:
+        for speakers, keys in self.speaker_groups(data, progress):
+            yield self.enroll_speakers(speakers, recordings_of(data, keys), check_band)
 
     def prepare(self, audio: Audio, keep: Collection[str] = ()) -> Questioned:
         needed = [*self.program.read_by(Phase.TRIAL), TEST_SECONDS, *keep]

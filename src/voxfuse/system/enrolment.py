@@ -1,32 +1,16 @@
-"""Enrolled models, in memory and as a folder.
+"""Enrolled models, as scoring takes them."""
 
-A folder's `enrolment.json` names the archives that hold its models. A new enrolment writes archives of its own,
-and then replaces that one file, so the folder is at every moment the earlier one or the new one.
-"""
-
-import contextlib
-import os
-import shutil
 from collections.abc import Iterable
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from voxfuse.errors import InputError, located, require_keys
-from voxfuse.io.tables import InMemory, Keyed, Lookup
-from voxfuse.io.text import read_genders, read_groups, read_map, text_blocks, write_lines
-from voxfuse.io.writer import TableWriter, write_table
-from voxfuse.stages.durations import read_seconds
+from voxfuse.errors import InputError
+from voxfuse.io.tables import InMemory, Keyed
 from voxfuse.system.batch import Speaker
-from voxfuse.system.first_release import identity_hash
-from voxfuse.system.manifest import Step, as_versioned, check_name, read_versioned
+from voxfuse.system.manifest import Step
 from voxfuse.system.resolving import with_defaults
 
 FILE = "enrolment.json"
-_ARCHIVES = "models-"
-_OLD_MARK = "identity"
-_OLD_CONTENTS = (_OLD_MARK, "seconds", "feats", "models", "by_gender", "log", "data")
-MARKS = FILE, _OLD_MARK
 
 
 @dataclass(frozen=True)
@@ -35,6 +19,10 @@ class Basis:
 
     steps: list[Step]
     files: dict[str, str]
+
+    def with_defaults(self) -> "Basis":
+        """A stored one, as this release would have recorded it."""
+        return Basis([with_defaults(step) for step in self.steps], self.files)
 
 
 @dataclass(frozen=True)
@@ -71,107 +59,25 @@ class Model(NamedTuple):
         return f"Model({self.name!r}, {self.seconds} s of speech)"
 
 
-@dataclass(frozen=True)
-class _Index:
-    basis: Basis
-    speakers: dict[str, Speaker]
-    seconds: dict[str, float]
-    archives: dict[str, str]
-
-
-def _open_archives(folder: str, archives: dict[str, str]) -> dict[str, Keyed]:
-    for archive in archives.values():
-        check_name(archive)
-    return {
-        name: Lookup(f"ark:{os.path.abspath(folder)}/{archive}", kind=None, uniform=False)
-        for name, archive in archives.items()
-    }
-
-
-def _read_first_release(folder: str, basis: Basis, tables: list[str]) -> Enrolment | None:
-    lists = os.path.join(os.path.abspath(folder), "data/enroll")
-    identity = "".join(text_blocks(os.path.abspath(f"{folder}/{_OLD_MARK}"))).strip()
-    if set(basis.files.values()) != {identity_hash(identity)}:
-        return None
-    people = read_map(f"{lists}/model2spk") if os.path.exists(f"{lists}/model2spk") else {}
-    genders = read_genders(f"{lists}/spk2gender") if os.path.exists(f"{lists}/spk2gender") else {}
-    speakers = {
-        name: Speaker(people.get(name, name), genders.get(name, ""), recordings)
-        for name, recordings in read_groups(f"{lists}/spk2utt").items()
-    }
-    archives = {name: name for name in tables if os.path.exists(os.path.join(folder, name))}
-    seconds = read_seconds(os.path.abspath(f"{folder}/seconds"))
-    return Enrolment(basis, speakers, seconds, _open_archives(folder, archives))
-
-
-def _read_current(folder: str, basis: Basis) -> Enrolment | None:
-    index = read_versioned(os.path.abspath(f"{folder}/{FILE}"), _Index)
-    with located(folder):
-        if Basis([with_defaults(step) for step in index.basis.steps], index.basis.files) != basis:
-            return None
-        return Enrolment(basis, index.speakers, index.seconds, _open_archives(folder, index.archives))
-
-
-def read_enrolment(folder: str, basis: Basis, tables: list[str]) -> Enrolment | None:
-    """None if it was enrolled on another basis. `tables` are those that the system takes from an enrolment."""
-    if os.path.isfile(os.path.join(folder, FILE)):
-        enrolment = _read_current(folder, basis)
-    elif os.path.isfile(os.path.join(folder, _OLD_MARK)):
-        enrolment = _read_first_release(folder, basis, tables)
-    else:
-        raise InputError(f"{folder} is not a finished result of steps/enroll.sh")
-    if enrolment:
-        require_keys("model", enrolment.speakers, enrolment.seconds, f"the seconds of speech in {folder}")
-    return enrolment
-
-
-def enrolled_names(folder: str) -> list[str]:
-    """The models in a folder, whichever system enrolled them."""
-    if os.path.isfile(index := os.path.abspath(f"{folder}/{FILE}")):
-        return list(read_versioned(index, _Index).speakers)
-    # Release 0.1.0 wrote this file last, and a later enrolment that failed left it as it was.
-    if os.path.isfile(seconds := os.path.abspath(f"{folder}/seconds")):
-        return list(read_seconds(seconds))
-    return []
-
-
-def _write_archives(folder: str, subfolder: str, basis: Basis, parts: Iterable[Enrolment]) -> _Index:
-    index = _Index(basis, {}, {}, {})
-    writers: dict[str, TableWriter] = {}
-    with contextlib.ExitStack() as files:
-        for part in parts:
-            index.speakers.update(part.speakers)
-            index.seconds.update(part.seconds)
-            for name, table in part.tables.items():
-                if name not in writers:
-                    index.archives[name] = f"{subfolder}/{len(writers)}.ark"
-                    writers[name] = files.enter_context(write_table(f"ark:{folder}/{index.archives[name]}"))
-                for key, array in table.items():
-                    writers[name][key] = array
-    return index
-
-
-def _remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)
-
-
-def write_enrolment(folder: str, basis: Basis, parts: Iterable[Enrolment]) -> dict[str, float]:
-    """Make these the models of a folder that the caller has claimed. Returns their seconds of speech."""
-    folder = os.path.abspath(folder)
-    archives = Path(folder, _ARCHIVES + os.urandom(4).hex())
-    archives.mkdir()
-    try:
-        index = _write_archives(folder, archives.name, basis, parts)
-    except BaseException:
-        shutil.rmtree(archives)
-        raise
-    write_lines(os.path.join(folder, FILE), [as_versioned(index)])
-    for earlier in set(Path(folder).glob(_ARCHIVES + "[0-9a-f]" * 8)) - {archives}:
-        _remove(earlier)
-    if Path(folder, "data/enroll/spk2utt").exists():
-        for name in _OLD_CONTENTS:
-            _remove(Path(folder, name))
-    return index.seconds
+def enrolment_of(given: Iterable[Model]) -> Enrolment:
+    """One with just these models. Those of a single folder stay on its disk."""
+    models = [given] if isinstance(given, Model) or not isinstance(given, Iterable) else list(given)
+    if not models or not all(isinstance(model, Model) for model in models):
+        raise InputError("expected an enrolment folder, or models from enroll or read_models")
+    speakers = {model.name: model.enrolment.speakers[model.name] for model in models}
+    if len(speakers) < len(models):
+        raise InputError("two of the models have one name; give enroll a name= for each")
+    first, seconds = models[0].enrolment, {model.name: model.seconds for model in models}
+    if all(model.enrolment is first for model in models):
+        return Enrolment(first.basis, speakers, seconds, first.tables)
+    if any(model.enrolment.basis != first.basis for model in models):
+        raise InputError("the models were enrolled with different systems")
+    tables: dict[str, InMemory] = {}
+    for name, enrolment in models:
+        # Two models' recordings may have one key.
+        keys = {f"{name}/{key}": key for key in speakers[name].recordings}
+        speakers[name] = replace(speakers[name], recordings=list(keys))
+        for title, table in enrolment.tables.items():
+            own = {new: table[key] for new, key in {name: name, **keys}.items() if key in table}
+            tables.setdefault(title, InMemory(title)).update(own)
+    return Enrolment(first.basis, speakers, seconds, dict(tables))

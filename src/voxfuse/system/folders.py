@@ -1,7 +1,7 @@
 """The output folders of steps/enroll.sh and steps/verify.sh, and splitting their work into jobs."""
 
 import contextlib
-import fcntl
+import math
 import os
 import shutil
 from collections.abc import Collection, Iterator
@@ -12,24 +12,27 @@ from typing import Annotated
 from voxfuse.errors import InputError
 from voxfuse.io.datadir import DataDir
 from voxfuse.options import AT_LEAST_ONE
+from voxfuse.workflow.locking import locked
 
 _THIS_MACHINE = "utils/run.py"
 _SECONDS_WORTH_A_JOB = 600  # Of audio. Less than that is done before another process has started.
 
 
+def _is_new(path: Path) -> bool:
+    """A run that was killed as it began leaves an empty work/."""
+    if not path.is_dir():
+        return not path.exists()
+    return all(each.name == "work" and each.is_dir() and not os.listdir(each) for each in path.iterdir())
+
+
 @contextlib.contextmanager
-def claimed(folder: str, kind: str, marks: Collection[str] = ()) -> Iterator[None]:
+def claimed(folder: str, kind: str, marks: Collection[str] = (), wait: bool = False) -> Iterator[None]:
     """Hold a folder that is new, or is an earlier result of this `kind`, so that no other run writes to it."""
     path = Path(folder)
-    is_ours = any((path / mark).is_file() for mark in [f"work/{kind}", *marks])
-    if path.exists() and not is_ours and not (path.is_dir() and not os.listdir(path)):
+    if not _is_new(path) and not any((path / mark).is_file() for mark in [f"work/{kind}", *marks]):
         raise InputError(f"{folder} exists and is not an earlier {kind}; give a new folder for the output")
     (path / "work").mkdir(parents=True, exist_ok=True)
-    with (path / "work" / kind).open("a") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"another run is using {folder}; wait for it, or choose another folder") from None
+    with locked(path / "work" / kind, folder, patience=math.inf if wait else 0):
         shutil.rmtree(path / "work/jobs", ignore_errors=True)
         yield
 

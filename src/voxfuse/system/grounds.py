@@ -19,6 +19,7 @@ from voxfuse.system import manifest
 
 FILE = "fusion/grounds.ark"
 _SEAL = "format1-"
+_TRIALS = "targets", "nontargets", "cut_nontargets"  # The fields of a Calibration that have entries of their own.
 
 # Whose scores against a reference population normalise a trial's. The model's need references that are like the
 # test, and the test's need references that are like the model.
@@ -29,6 +30,17 @@ class Grounds(NamedTuple):
     familiar: list[Familiar]
     calibrations: dict[Normalised, Calibration]  # Empty if the development set was too small for any.
     high_target_score: float = 0.0  # One development target trial in a hundred is above it.
+
+
+def why_no_ratios(system: manifest.Manifest, grounds: Grounds | None) -> str:
+    """Empty if the system can give some."""
+    if not system.calibrated:
+        return "the system had no development set, so its score is not a likelihood ratio"
+    if grounds is None:
+        return "the system does not know the conditions of its development set; rerun its recipe with this release"
+    if not grounds.calibrations:
+        return "the system's development set was too small to support a ratio; rerun its recipe with a larger one"
+    return ""
 
 
 def folder_of(path: str) -> str:
@@ -46,7 +58,9 @@ def _seal(folder: str, entries: dict[str, Matrix]) -> str:
 
 def write_grounds(path: str, folder: str, grounds: Grounds) -> None:
     """For the system in `folder`."""
-    entries = {f"calibration/{name}": np.concatenate(each)[None] for name, each in grounds.calibrations.items()}
+    entries = {f"calibration/{name}": np.concatenate(each[:4])[None] for name, each in grounds.calibrations.items()}
+    for name, calibration in grounds.calibrations.items():
+        entries |= {f"{kind}/{name}": getattr(calibration, kind)[None] for kind in _TRIALS}
     entries["high_target_score"] = np.array([[grounds.high_target_score]])
     for index, each in enumerate(grounds.familiar):
         entries[f"familiar{index}/limits"] = np.array(
@@ -60,6 +74,11 @@ def write_grounds(path: str, folder: str, grounds: Grounds) -> None:
         output[_seal(folder, entries)] = np.zeros((0, 0))
 
 
+def _calibration(entries: dict[str, Matrix], name: str) -> Calibration:
+    trials = [entries.get(f"{kind}/{name}", np.zeros(0)).ravel() for kind in _TRIALS]
+    return Calibration(*np.split(entries[f"calibration/{name}"].reshape(12), [4, 8, 10]), *trials)
+
+
 def read_grounds(folder: str) -> Grounds | None:
     """None if the system has none, or only those of an earlier run."""
     if not all(os.path.isfile(os.path.join(folder, name)) for name in (FILE, manifest.FILE)):
@@ -68,11 +87,8 @@ def read_grounds(folder: str) -> Grounds | None:
     if not entries or entries.popitem()[0] != _seal(folder, entries):
         return None
     try:
-        calibrations = {
-            name: Calibration(*np.split(entries[f"calibration/{name}"].reshape(12), [4, 8, 10]))
-            for name in get_args(Normalised)
-            if f"calibration/{name}" in entries
-        }
+        names = [name for name in get_args(Normalised) if f"calibration/{name}" in entries]
+        calibrations = {name: _calibration(entries, name) for name in names}
         lengths = [key.removesuffix("/limits") for key in entries if key.endswith("/limits")]
         familiar = []
         for length in lengths:

@@ -1,17 +1,20 @@
 """From scores to likelihood ratios, or to the reason why a trial can have none."""
 
+import math
 import operator
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from voxfuse.arrays import Matrix, Vector
 from voxfuse.frontend.conditions import MEASURES
+from voxfuse.io.tables import InMemory
 from voxfuse.io.trials import Trials
 from voxfuse.scores.calibration import LEAST_SECONDS
 from voxfuse.scores.copies import SHARED, likeness
-from voxfuse.scores.familiarity import SECONDS, Familiar, for_length
+from voxfuse.scores.familiarity import SECONDS, Familiar
 from voxfuse.scores.populations import LEAST_REFERENCES, impostors, nearness, pooled_spread
 from voxfuse.system.band import TOO_NARROW
 from voxfuse.system.engine import Questioned
@@ -29,7 +32,12 @@ _A_COPY = (
 _MIXED = "the known recordings differ in their conditions; enrol those of each condition as a model of their own"
 _AT_THE_BOUND = "the ratio is at the bound that the development trials can support"
 _REMEDY = "give --reference, with about 25 recordings of other people in the same conditions"
-_LEAST_NEARNESS, _NEARNESS_WEIGHT, _MOST_REMOTENESS = -1.4, 0.2, 0.47
+_UNDESCRIBED = "the model was stored without a description of its recordings; enrol it again"
+# When a group of references is unfit for a trial, by the means of the trial's two sides.
+_LEAST_NEARNESS = -1.4  # Pooled spreads. Voices that score this much lower are of another kind, such as a gender.
+_MOST_REMOTENESS = 0.47  # Sides that lie 1.6 times as far from the group as its members do are in other conditions.
+_NEARNESS_WEIGHT = 0.2  # Shared conditions raise scores, so each spread of nearness excuses this much remoteness.
+_BY_CHANCE = 0.1  # The strangest of several familiar recordings lies this much further out for each doubling of them.
 _TOGETHER = 2**0.5  # The sum of two familiar sides passes this as seldom as one side passes 1.
 _MOSTLY = 0.75  # Of a model's speech must be in one condition.
 _MARKED = 2.5  # Deviations from the familiar, beyond which a measure is named as a cause.
@@ -39,22 +47,50 @@ _WORTH_ELSEWHERE = 0.5
 _COPIES_SCORE_ABOVE = -1  # Looking for shared audio takes time, and a copy's log ratio is far above this.
 
 
-def _strangeness(familiar: list[Familiar], description: Vector) -> Vector:
-    return for_length(familiar, description).strangeness(description)
+class _Described(NamedTuple):
+    """One recording, beside the development set."""
+
+    values: Vector
+    seconds: float
+    strangeness: list[float]  # In each view.
+    deviations: list[float]  # Of each of MEASURES.
+
+
+def _described(familiar: list[Familiar], descriptions: list[Vector]) -> list[_Described]:
+    """All are measured at once, since a list may hold thousands."""
+    if not descriptions:
+        return []
+    values = np.array(descriptions)
+    lengths = np.searchsorted([each.least_seconds for each in familiar], values[:, SECONDS], "right") - 1
+    strangeness, deviations = (np.empty((len(values), size)) for size in (len(familiar[0].views), len(MEASURES)))
+    for length in set(lengths.tolist()):
+        measure, rows = familiar[length], lengths == length
+        strangeness[rows] = measure.strangeness(values[rows])
+        deviations[rows] = measure.deviations(values[rows])[:, : len(MEASURES)]
+    columns = values[:, SECONDS].tolist(), strangeness.tolist(), deviations.tolist()
+    return list(map(_Described, descriptions, *columns))
+
+
+def _described_sides(familiar: list[Familiar], sides: list[list[Vector]]) -> Iterator[list[_Described]]:
+    """For each side, those of its recordings that have enough speech to be described."""
+    described = iter(_described(familiar, [each for side in sides for each in side if each.size]))
+    return ([next(described) for each in side if each.size] for side in sides)
+
+
+def _cause(recordings: list[_Described]) -> str:
+    strangest = max(recordings, key=lambda each: max(each.strangeness))
+    if max(strangest.strangeness) <= 1 + _BY_CHANCE * math.log2(len(recordings)):
+        return ""
+    deviations = zip(MEASURES, strangest.deviations, strict=True)
+    causes = [words[deviation > 0] for words, deviation in deviations if abs(deviation) > _MARKED]
+    if not causes:
+        return "has another kind of noise, line or voice than the development set"
+    return f"is {' and '.join(causes)} than the development set"
 
 
 def unfamiliarity(familiar: list[Familiar], descriptions: list[Vector]) -> str:
     """How the strangest of one side's recordings differs from the development set. Empty if all are familiar."""
-    description = max(descriptions, key=lambda each: _strangeness(familiar, each).max())
-    # Among many familiar recordings, one lies further out by chance.
-    if _strangeness(familiar, description).max() <= 1 + 0.1 * np.log2(len(descriptions)):
-        return ""
-    measure = for_length(familiar, description)
-    deviations = zip(MEASURES, measure.deviations(description), strict=False)
-    causes = [words[int(deviation > 0)] for words, deviation in deviations if abs(deviation) > _MARKED]
-    if not causes:
-        return "has another kind of noise, line or voice than the development set"
-    return f"is {' and '.join(causes)} than the development set"
+    return _cause(_described(familiar, descriptions))
 
 
 class _Side(NamedTuple):
@@ -115,26 +151,29 @@ class Judge:
             return f"the reference is too small (different people with speech: {self._given.people}); {_REMEDY}"
         return f"the reference has fewer than {LEAST_REFERENCES} recordings like it; {_REMEDY}"
 
-    def _side(self, name: str, seconds: float, descriptions: list[Vector], scores: Vector | None, gender: str) -> _Side:
-        descriptions = [each for each in descriptions if each.size]
-        if seconds < LEAST_SECONDS or not descriptions:
+    def _side(
+        self, name: str, seconds: float, recordings: list[_Described], scores: Vector | None, gender: str
+    ) -> _Side:
+        if seconds < LEAST_SECONDS or not recordings:
             return _Side(
                 f"{name} lasts {seconds:.2f} s, and calibration starts at {LEAST_SECONDS:g} s; give more of it"
             )
         # A scrap of a recording is described too roughly, and adds little to a model.
-        longest = max(each[SECONDS] for each in descriptions)
-        descriptions = [each for each in descriptions if each[SECONDS] >= min(LEAST_SECONDS, longest / 2)]
-        cause = unfamiliarity(self._grounds.familiar, descriptions)
-        strangeness = np.mean([_strangeness(self._grounds.familiar, each) for each in descriptions], axis=0)
-        side = _Side("", cause and f"{name} {cause}", tuple(strangeness.tolist()), scores=scores)
+        if len(recordings) > 1:
+            enough = min(LEAST_SECONDS, max(each.seconds for each in recordings) / 2)
+            recordings = [each for each in recordings if each.seconds >= enough]
+        cause = _cause(recordings)
+        by_view = zip(*[each.strangeness for each in recordings], strict=True)
+        strangeness = tuple([sum(view) / len(view) for view in by_view])
+        side = _Side("", cause and f"{name} {cause}", strangeness, scores=scores)
         if self._reference is None or scores is None:
             return side
-        shares: Counter[int | None] = Counter()
-        matches = [self._reference.nearest_group(description) for description in descriptions]
-        for (group, _), description in zip(matches, descriptions, strict=True):
-            shares[group] += description[SECONDS]
-        [(group, share)] = shares.most_common(1)
-        if share < _MOSTLY * shares.total():
+        shares: dict[int | None, float] = defaultdict(float)
+        matches = [self._reference.nearest_group(each.values) for each in recordings]
+        for (group, _), recording in zip(matches, recordings, strict=True):
+            shares[group] += recording.seconds
+        group = max(shares, key=shares.__getitem__)
+        if shares[group] < _MOSTLY * sum(shares.values()):
             return _Side(_MIXED) if cause else side
         if group is None:
             return side
@@ -146,21 +185,28 @@ class Judge:
     def _add_known_sides(self, models: list[str]) -> None:
         enrolment = self._enrolment
         scores = self._reference.against_models(enrolment, models) if self._reference else [None] * len(models)
-        for model, own in zip(models, scores, strict=True):
-            speaker = enrolment.speakers[model]
-            descriptions = [enrolment.tables[CONDITIONS][key] for key in speaker.recordings]
-            self._known[model] = self._side(_KNOWN, enrolment.seconds[model], descriptions, own, speaker.gender)
+        stored = enrolment.tables.get(CONDITIONS, InMemory(CONDITIONS))
+        speakers = [enrolment.speakers[model] for model in models]
+        descriptions = [[stored[key] for key in each.recordings if key in stored] for each in speakers]
+        described = _described_sides(self._grounds.familiar, descriptions)
+        for model, speaker, kept, recordings, own in zip(
+            models, speakers, descriptions, described, scores, strict=True
+        ):
+            if len(kept) < len(speaker.recordings):
+                self._known[model] = _Side(_UNDESCRIBED)
+            else:
+                self._known[model] = self._side(_KNOWN, enrolment.seconds[model], recordings, own, speaker.gender)
 
     def _questioned_sides(self, questioned: Questioned, gender: str) -> dict[str, _Side]:
         """Against models of this gender."""
         tests, sides = list(questioned.seconds), {}
         scores = self._reference.against_tests(questioned, gender) if self._reference else [None] * len(tests)
-        for test, own in zip(tests, scores, strict=True):
+        described = _described_sides(self._grounds.familiar, [[questioned.values[CONDITIONS][test]] for test in tests])
+        for test, recordings, own in zip(tests, described, scores, strict=True):
             if test in questioned.narrow:
                 sides[test] = _Side(f"the recording {TOO_NARROW}")
             else:
-                descriptions = [questioned.values[CONDITIONS][test]]
-                sides[test] = self._side(_QUESTIONED, questioned.seconds[test], descriptions, own, gender)
+                sides[test] = self._side(_QUESTIONED, questioned.seconds[test], recordings, own, gender)
         return sides
 
     def _method(self, known: _Side, questioned: _Side, gender: str) -> _Method | str:
@@ -200,8 +246,10 @@ class Judge:
         prints = (self._enrolment.tables[PRINTS][key] for key in self._enrolment.speakers[model].recordings)
         return any(likeness(known, audio_print) > SHARED for known in prints)
 
-    def __call__(self, questioned: Questioned, trials: Trials, scores: Vector) -> tuple[Vector, Vector]:
-        """Each trial's log ratio, or NaN if it has none; and its note."""
+    def __call__(
+        self, questioned: Questioned, trials: Trials, scores: Vector, shortlist: Vector | None = None
+    ) -> tuple[Vector, Vector]:
+        """Each trial's log ratio, or NaN if it has none; and its note. A `shortlist` limits the search for copies."""
         models, tests = trials.models.strings(), trials.tests.strings()
         genders = [self._enrolment.speakers[model].gender for model in models]
         if new := sorted(set(models) - self._known.keys()):
@@ -228,7 +276,8 @@ class Judge:
             ratios[rows], notes[rows] = calibration(values, seconds), "; ".join(remarks)
             notes[np.array(rows)[np.isin(ratios[rows], calibration.bounds)]] = "; ".join([*remarks, _AT_THE_BOUND])
 
-        for row in np.flatnonzero(ratios > _COPIES_SCORE_ABOVE).tolist():
+        searched = np.arange(len(trials)) if shortlist is None else shortlist
+        for row in searched[ratios[searched] > _COPIES_SCORE_ABOVE].tolist():
             if self._is_copy(models[row], questioned.values[PRINTS][tests[row]]):
                 ratios[row], notes[row] = np.nan, _A_COPY
         return ratios, notes

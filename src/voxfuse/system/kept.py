@@ -47,6 +47,9 @@ class KeptResults:
     def _path(self, name: str) -> str:
         return os.path.join(self._folder, name)
 
+    def _archive(self, scp: str) -> str:
+        return self._path(scp).removesuffix(".scp") + ".ark"
+
     def score(
         self, enrolment: Enrolment, recordings: Iterable[Recording], trials: Trials, reference: Reference | None
     ) -> Results:
@@ -61,12 +64,13 @@ class KeptResults:
                 for name in self._features:
                     if isinstance(table := batch.values.get(name), InMemory):
                         if name not in writers:
-                            ark = self._path(name).removesuffix(".scp") + ".ark"
-                            writers[name] = files.enter_context(write_table(f"ark,scp:{ark},{self._path(name)}"))
+                            writers[name] = files.enter_context(write_table(f"ark:{self._archive(name)}"))
                         for key, array in table.items():
                             writers[name][key] = array
 
             results = self._system.score(enrolment, recordings, trials, reference, [*self._features, *raw], keep)
+        for name, writer in writers.items():  # An `ark,scp:` specifier could not take a folder with a comma.
+            write_lines(self._path(name), (f"{key} {self._archive(name)}:{at}" for key, at in writer.places.items()))
         write_map(self._path(_SECONDS), {key: f"{value:.2f}" for key, value in results.test_seconds.items()})
         columns = trials.models.strings(), trials.tests.strings(), results.log_ratios.tolist(), results.notes
         write_lines(self._path(_NOTES), (" ".join(map(str, row)) for row in zip(*columns, strict=True)))

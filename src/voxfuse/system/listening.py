@@ -11,13 +11,18 @@ from voxfuse.system.manifest import Step, Word
 CONDITIONS, PRINTS = "heard/conditions", "heard/prints"
 
 
+def speech_finder(steps: list[Step]) -> Step | None:
+    """The step that finds speech. It is known by its output, since a program of the user's may stand in its place."""
+    return next((step for step in steps if step.output.endswith("/speech.scp") and len(step.arguments) > 1), None)
+
+
 class Listener:
     """It hears what the step that finds speech heard, and takes that step's decisions."""
 
     def __init__(self, steps: list[Step], wide_band: bool) -> None:
         self._wide_band = wide_band
-        finders = [step for step in steps if step.output.endswith("/speech.scp") and len(step.arguments) > 1]
-        self.needs = [Word.of(word).name for step in finders[:1] for word in step.arguments[-2:]]
+        finder = speech_finder(steps)
+        self.needs = [Word.of(word).name for word in finder.arguments[-2:]] if finder else []
 
     def listen(self, audio: Audio, batch: Batch) -> dict[str, InMemory]:
         """`batch` has been through the steps, keeping what is in `needs`."""

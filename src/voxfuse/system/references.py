@@ -8,7 +8,6 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -20,10 +19,21 @@ from voxfuse.io.validation import read_data_dir
 from voxfuse.scores.calibration import LEAST_SECONDS
 from voxfuse.scores.familiarity import SECONDS, Group, for_length
 from voxfuse.scores.populations import LEAST_REFERENCES, distinct_people
-from voxfuse.system.audio import Sound, as_sounds, in_batches, read_sound, recordings_of, side_of
+from voxfuse.system.archived import read_archived, write_archived
+from voxfuse.system.audio import (
+    Sound,
+    as_sounds,
+    digest_of,
+    files_under,
+    in_batches,
+    is_data_dir,
+    read_sound,
+    recordings_of,
+    side_of,
+)
 from voxfuse.system.batch import Audio, Seconds, Speaker
 from voxfuse.system.engine import Engine, Questioned
-from voxfuse.system.enrolment import Enrolment, joined, read_enrolment, write_enrolment
+from voxfuse.system.enrolment import Enrolment, joined
 from voxfuse.system.grounds import Grounds
 from voxfuse.system.integrity import cache_folder, library_stamps
 from voxfuse.system.listening import CONDITIONS, PRINTS
@@ -31,14 +41,11 @@ from voxfuse.system.manifest import TEST_SECONDS
 
 MOST_RECORDINGS = 1000
 _MOST_USED = 150  # Each meets every other, and more add little.
-_AUDIO_SUFFIXES = (
-    ".wav", ".flac", ".sph", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".mp4", ".aac", ".amr", ".3gp", ".webm", ".aif",
-    ".aiff", ".au", ".caf", ".w64", ".gsm", ".vox",
-)  # fmt: skip
 _DESCRIPTIONS = "descriptions"  # For each recording: of all of it, and of its middle at each of these lengths.
 _CUT_SECONDS = 4, 8, 16
-_FURTHEST = 0.9
-_PLAINLY_FAMILIAR = 0.7
+_FURTHEST = 0.9  # In `Group.remoteness`: 2.5 times as far from a group as its own members are is another condition.
+_PLAINLY_FAMILIAR = 0.7  # In `Familiar.strangeness`, where 0 is usual and 1 is the limit of the familiar.
+_CACHE = "references"
 _AS_TESTS = "tests:"  # In front of the names of the tables that hold the recordings as tests.
 
 
@@ -58,28 +65,27 @@ def as_models(engine: Engine, recordings: list[Recording]) -> Iterator[Enrolment
         yield engine.enroll_speakers(speakers, renamed, check_band=False)
 
 
-def _files_under(folder: str | os.PathLike[str]) -> list[Sound]:
-    files = (file for file in Path(folder).rglob("*") if file.suffix.lower() in _AUDIO_SUFFIXES)
-    return [file for file in sorted(files) if not any(part.startswith(".") for part in file.relative_to(folder).parts)]
+def _listed(given: Sound | Sequence[Sound]) -> Sound | Sequence[Sound]:
+    """In a form that can be read twice, which a generator cannot."""
+    if isinstance(given, str | os.PathLike) and os.path.isdir(given):
+        return given if is_data_dir(given) else files_under(given)
+    return as_sounds(given)
 
 
 def _recordings(given: Sound | Sequence[Sound], channel: int | str) -> Iterator[Recording]:
     """Each under a key made from its samples, so that one which is listed twice counts once."""
     recordings: Iterator[Recording]
-    if isinstance(given, str | os.PathLike) and os.path.isfile(os.path.join(given, "wav.scp")):
+    if isinstance(given, str | os.PathLike):
         data = read_data_dir(os.fspath(given), side_of(channel))
         count, recordings = len(data.utt2spk), recordings_of(data, data.utt2spk)
     else:
-        sounds = (
-            _files_under(given) if isinstance(given, str | os.PathLike) and os.path.isdir(given) else as_sounds(given)
-        )
+        sounds = as_sounds(given)
         count, recordings = len(sounds), (read_sound(sound, channel) for sound in sounds)
     if not 0 < count <= MOST_RECORDINGS:
         raise InputError(f"a reference needs 1 to {MOST_RECORDINGS} recordings, and this one has {count}")
     seen = set()
     for recording in recordings:
-        key = hashlib.sha256(recording.samples.tobytes() + str(recording.rate).encode()).hexdigest()[:24]
-        if key not in seen:
+        if (key := digest_of(recording)) not in seen:
             seen.add(key)
             yield recording._replace(key=key)
 
@@ -111,21 +117,27 @@ def _computed(engine: Engine, recordings: Iterator[Recording]) -> Iterator[Enrol
             yield replace(models, tables=kept | tables, seconds=seconds)
 
 
+def forget_references() -> None:
+    """Empty the user's cache of them. Nothing there says whose voices they are."""
+    with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+        shutil.rmtree(cache_folder() / _CACHE)
+
+
 def _kept(engine: Engine, given: Sound | Sequence[Sound], channel: int | str) -> Enrolment | None:
     """From the user's cache, if this system has met the same audio before. None if no recording is usable."""
+    given = _listed(given)  # It is read again, since all its audio may not fit in memory.
     keys = sorted(recording.key for recording in _recordings(given, channel))[:_MOST_USED]
     name = hashlib.sha256(repr([library_stamps(), engine.manifest, keys]).encode(errors="replace")).hexdigest()[:32]
-    folder = cache_folder() / "references" / name
+    folder = cache_folder() / _CACHE / name
     with contextlib.suppress(InputError, OSError):
-        if (stored := read_enrolment(str(folder), engine.basis, [])) is not None:
-            return joined([stored])
+        return joined([read_archived(str(folder))])
     if not (parts := list(_computed(engine, (each for each in _recordings(given, channel) if each.key in keys)))):
         return None
     with contextlib.suppress(InputError, OSError):  # With no cache to write to, it is computed each time.
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent) as private:
             staging = tempfile.mkdtemp(dir=private)  # Only its owner may read it, since it is made from voices.
-            write_enrolment(staging, engine.basis, parts)
+            write_archived(staging, joined(parts))
             shutil.rmtree(folder, ignore_errors=True)
             os.rename(staging, folder)
     return joined(parts)

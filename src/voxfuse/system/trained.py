@@ -1,8 +1,10 @@
 """A trained system, as `voxfuse.load` gives it."""
 
+import dataclasses
 import functools
+import math
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -10,16 +12,36 @@ from voxfuse.errors import InputError, located, require_keys
 from voxfuse.io.recordings import Recording
 from voxfuse.io.text import parse_gender
 from voxfuse.io.trials import Trials
-from voxfuse.system.audio import Sound, as_sounds, in_batches, read_sound
-from voxfuse.system.band import TOO_NARROW
+from voxfuse.system import store, watch_list
+from voxfuse.system.adding import Change
+from voxfuse.system.archived import is_same_basis
+from voxfuse.system.audio import Sound, digest_of, in_batches, read_sound, read_sounds
 from voxfuse.system.batch import Batch, Speaker
+from voxfuse.system.deciding import DecisionOptions
 from voxfuse.system.engine import Engine
-from voxfuse.system.enrolment import Enrolment, Model, read_enrolment
+from voxfuse.system.enrolment import Enrolment, Model, enrolment_of
+from voxfuse.system.entries import Entry, enroll_entries
+from voxfuse.system.examining import Examiner
 from voxfuse.system.grounds import Grounds, read_grounds
-from voxfuse.system.judging import NO_SPEECH, Judge
-from voxfuse.system.listening import CONDITIONS
+from voxfuse.system.identifying import Identification, SearchOptions, identify
 from voxfuse.system.references import Reference
 from voxfuse.system.verdicts import Results, Verdict, verdicts
+from voxfuse.system.watch_list import Listed, as_name
+
+Folder = str | os.PathLike[str]
+GivenReference = Reference | Sound | Sequence[Sound] | None
+
+
+def _recordings_for(speaker: Speaker, sounds: Sound | Sequence[Sound], channel: int | str) -> Iterator[Recording]:
+    """Each is added to the speaker's as it is read. Audio that comes twice counts once."""
+    seen = set()
+    for recording in read_sounds(sounds, channel):
+        if (digest := digest_of(recording)) not in seen:
+            seen.add(digest)
+            speaker.recordings.append(recording.key)
+            yield recording
+    if not seen:
+        raise InputError("there are no recordings to enrol on")
 
 
 class System(Engine):
@@ -37,51 +59,119 @@ class System(Engine):
         name: str = "known",
         channel: int | str = -1,
     ) -> Model:
-        """One speaker's model, from files or from (samples, rate) pairs."""
-        sounds = as_sounds(recordings)
-        if not sounds:
-            raise InputError("there are no recordings to enrol on")
-        name = "_".join(name.split())
-        speaker = Speaker(name, self.gender_for(gender or "", "give gender='m' or gender='f'"), [])
+        """One speaker's model in memory, from files, folders of them, or (samples, rate) pairs."""
+        name = as_name(name)
+        speaker = self.speaker_for(name, gender or "", "", None, "give gender='m' or gender='f'")
+        return Model(name, self.enroll_speakers({name: speaker}, _recordings_for(speaker, recordings, channel)))
 
-        def read() -> Iterator[Recording]:
-            for sound in sounds:
-                recording = read_sound(sound, channel)
-                while recording.key in speaker.recordings:  # Files of one name, in two folders.
-                    recording = recording._replace(key=recording.key + "+")
-                speaker.recordings.append(recording.key)
-                yield recording
+    def add(
+        self,
+        folder: Folder,
+        name: str,
+        recordings: Sound | Sequence[Sound],
+        *,
+        gender: str | None = None,
+        person: str | None = None,
+        replace: bool = False,
+        channel: int | str = -1,
+    ) -> Change:
+        """Add a model to an enrolment folder, or recordings to the model of that name."""
+        name = as_name(name)
+        with watch_list.editing(folder) as editor:
+            earlier = editor.speakers.get(name)
+            advice = "give gender='m' or gender='f'"
+            speaker = self.speaker_for(name, gender or "", person or "", earlier, advice, replace)
 
-        return Model(name, self.enroll_speakers({name: speaker}, read()))
+            def entries() -> Iterator[Entry]:
+                return enroll_entries(self, {name: speaker}, _recordings_for(speaker, recordings, channel))
+
+            [change] = editor.add(self, [name], entries, replace=replace)
+        return change
+
+    def remove(self, folder: Folder, *names: str) -> list[str]:
+        """Remove people, or single models, from an enrolment folder. Returns the models' names."""
+        return watch_list.remove_from(folder, names)
+
+    def listed(self, folder: Folder) -> list[Listed]:
+        return watch_list.listed(folder)
+
+    def _as_reference(self, given: GivenReference) -> Reference | None:
+        return given if given is None or isinstance(given, Reference) else self.read_reference(given)
 
     def verify(
         self,
         model: Model,
         recording: Sound,
         *,
-        reference: Reference | Sound | Sequence[Sound] | None = None,
+        reference: GivenReference = None,
         channel: int | str = -1,
+        p_target: float | None = None,
+        c_miss: float = 1,
+        c_fa: float = 1,
+        false_alarm_rate: float | None = None,
     ) -> Verdict:
-        """Compare a file, or (samples, rate), with a model from `enroll` or `read_models`."""
+        """Compare a file, or (samples, rate), with a model from `enroll` or `read_models`.
+
+        With `p_target` and the costs, or with `false_alarm_rate`, the verdict also says whether it is `accepted`.
+        """
         if not isinstance(model, Model):
             raise InputError(f"expected a model from enroll or read_models, got {type(model).__name__}")
+        prior, rate = (math.nan if value is None else value for value in (p_target, false_alarm_rate))
+        decision = DecisionOptions(prior, c_miss, c_fa, rate)
+        threshold = decision.threshold(self.manifest, self.grounds, has_reference=reference is not None)
         questioned = read_sound(recording, channel)
-        if reference is not None and not isinstance(reference, Reference):
-            reference = self.read_reference(reference)
-        results = self.score(model.enrolment, [questioned], Trials.of([(model.name, questioned.key, None)]), reference)
-        [(_, _, verdict)] = verdicts(model.enrolment.seconds, results)
+        trials = Trials.of([(model.name, questioned.key, None)])
+        results = self.score(model.enrolment, [questioned], trials, self._as_reference(reference))
+        [(_, _, verdict)] = verdicts(model.enrolment.seconds, results, threshold)
         return verdict
 
-    def read_models(self, folder: str | os.PathLike[str]) -> dict[str, Model]:
-        """The models that steps/enroll.sh stored in a folder, by name."""
-        enrolment = self.read_enrolment(os.fspath(folder))
+    def identify(
+        self,
+        models: Folder | Mapping[str, Model] | Iterable[Model],
+        recording: Sound,
+        *,
+        top: int = SearchOptions.top,
+        prior: float = SearchOptions.prior,
+        reference: GivenReference = None,
+        channel: int | str = -1,
+    ) -> Identification:
+        """The people who best match a recording, among those of an enrolment folder or among some models."""
+        if isinstance(models, str | os.PathLike):
+            enrolment = self.read_enrolment(os.fspath(models))
+        else:
+            enrolment = enrolment_of(models.values() if isinstance(models, Mapping) else models)
+        options = SearchOptions(top, prior)
+        [found] = self.search(enrolment, [read_sound(recording, channel)], options, self._as_reference(reference))
+        return found
+
+    def read_models(self, folder: Folder) -> dict[str, Model]:
+        """The models in an enrolment folder as it is now, by name."""
+        enrolment = self.read_enrolment(os.fspath(folder), may_be_empty=True)
         return {name: Model(name, enrolment) for name in enrolment.speakers}
 
-    def read_enrolment(self, folder: str) -> Enrolment:
-        enrolment = read_enrolment(folder, self.basis, self._model_tables)
-        if enrolment is None:
+    def read_enrolment(self, folder: str, may_be_empty: bool = False) -> Enrolment:
+        enrolment = store.read_enrolment(folder)
+        if not enrolment.speakers and not may_be_empty:
+            raise InputError(f"{folder} lists nobody")
+        if not is_same_basis(enrolment.basis, self.basis):
             raise InputError(f"{folder} was enrolled with another system than {self.folder}; enrol it again")
-        return enrolment
+        return dataclasses.replace(enrolment, basis=self.basis)
+
+    def speaker_for(
+        self, name: str, gender: str, person: str, earlier: Speaker | None, advice: str, replace: bool = False
+    ) -> Speaker:
+        """With no recordings yet. What is not given is the `earlier` model's, which only a replacement may change."""
+        known = earlier or Speaker(name, "", [])
+        speaker = Speaker(as_name(person or known.person), self.gender_for(gender or known.gender, advice), [])
+        if earlier and not replace:
+            pairs = {"person": (earlier.person, speaker.person), "gender": (earlier.gender, speaker.gender)}
+            for kind, (old, new) in pairs.items():
+                if old and new and old != new:
+                    raise InputError(
+                        f"the model {name} is enrolled with the {kind} {old}, not {new}; "
+                        "give another --name, or --replace true"
+                    )
+        return speaker
 
     def gender_for(self, given: str, advice: str) -> str:
         """A model's gender as this system takes it. It knows only those that it was evaluated on, or none."""
@@ -100,17 +190,6 @@ class System(Engine):
         """Other people in a case's conditions: a data directory, a folder of audio, or a list of recordings."""
         return Reference(self, self.grounds or Grounds([], {}), recordings, channel)
 
-    def _why_no_ratios(self, enrolment: Enrolment) -> str:
-        if not self.manifest.calibrated:
-            return "the system had no development set, so its score is not a likelihood ratio"
-        if self.grounds is None:
-            return "the system does not know the conditions of its development set; rerun its recipe with this release"
-        if not self.grounds.calibrations:
-            return "the system's development set was too small to support a ratio; rerun its recipe with a larger one"
-        if CONDITIONS not in enrolment.tables:
-            return "the model was stored without a description of its recordings; enrol it again"
-        return ""
-
     def score(
         self,
         enrolment: Enrolment,
@@ -121,25 +200,20 @@ class System(Engine):
         on_batch: Callable[[Batch], None] | None = None,
     ) -> Results:
         """Score and judge the trials of these recordings. `on_batch` sees each batch, with the values in `keep`."""
-        if reference and reference.engine.manifest != self.manifest:
-            raise InputError(f"the reference was read by another system than {self.folder}")
-        results = Results(
-            trials, np.empty(len(trials)), np.full(len(trials), np.nan), np.empty(len(trials), object), {}
-        )
-        results.notes[:] = obstacle = self._why_no_ratios(enrolment)
-        judge = Judge(self.grounds, enrolment, reference) if self.grounds and not obstacle else None
+        examiner = Examiner(self, self.grounds, enrolment, reference)
+        results = Results(trials, np.empty(len(trials)), np.empty(len(trials)), np.empty(len(trials), object), {})
         rows_of = trials.tests.rows_by_name()
         for audio in in_batches(recordings):
             rows = np.concatenate([rows_of[key] for key in audio])
-            questioned, own = self.prepare(audio, keep), trials.where(rows)
-            results.scores[rows], batch = self.run_trials(enrolment, questioned, own, keep)
-            if judge:
-                results.log_ratios[rows], results.notes[rows] = judge(questioned, own, results.scores[rows])
-            else:
-                results.notes[rows[own.tests.isin(questioned.narrow)]] = f"the recording {TOO_NARROW}"
-            results.test_seconds.update(questioned.seconds)
+            own, batch = examiner(audio, trials.where(rows), keep)
+            results.scores[rows], results.log_ratios[rows], results.notes[rows] = own.scores, own.log_ratios, own.notes
+            results.test_seconds.update(own.test_seconds)
             if on_batch:
                 on_batch(batch)
         require_keys("recording", rows_of, results.test_seconds, "the audio")
-        results.notes[results.scores == -np.inf] = NO_SPEECH
         return results
+
+    def search(
+        self, enrolment: Enrolment, recordings: Iterable[Recording], options: SearchOptions, reference: Reference | None
+    ) -> Iterator[Identification]:
+        return identify(Examiner(self, self.grounds, enrolment, reference), recordings, options)

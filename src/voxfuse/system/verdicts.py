@@ -21,10 +21,18 @@ class Verdict:
     note: str
     model_seconds: float
     test_seconds: float
+    threshold: float | None = None  # Of the log ratio, if a decision was asked for.
 
     @property
     def likelihood_ratio(self) -> float | None:
         return None if self.log_likelihood_ratio is None else math.exp(self.log_likelihood_ratio)
+
+    @property
+    def accepted(self) -> bool | None:
+        """None if no decision was asked for, or if there is no ratio to decide by."""
+        if self.threshold is None or self.log_likelihood_ratio is None:
+            return None
+        return self.log_likelihood_ratio > self.threshold
 
 
 class Results(NamedTuple):
@@ -34,8 +42,14 @@ class Results(NamedTuple):
     notes: Vector  # Of texts.
     test_seconds: dict[str, float]
 
+    def where(self, rows: Vector) -> "Results":
+        columns = self.scores[rows], self.log_ratios[rows], self.notes[rows]
+        return Results(self.trials.where(rows), *columns, self.test_seconds)
 
-def verdicts(model_seconds: dict[str, float], results: Results) -> Iterator[tuple[str, str, Verdict]]:
+
+def verdicts(
+    model_seconds: dict[str, float], results: Results, threshold: float | None = None
+) -> Iterator[tuple[str, str, Verdict]]:
     """Each trial's model, test and verdict."""
     trials = results.trials
     for start in range(0, len(trials), _ROWS):
@@ -45,21 +59,44 @@ def verdicts(model_seconds: dict[str, float], results: Results) -> Iterator[tupl
             trials.models.strings(rows), trials.tests.strings(rows), *values, strict=True
         ):
             seconds = model_seconds[model], results.test_seconds[test]
-            yield model, test, Verdict(score, None if math.isnan(ratio) else ratio, note, *seconds)
+            yield model, test, Verdict(score, None if math.isnan(ratio) else ratio, note, *seconds, threshold)
 
 
-def table_rows(manifest: Manifest, model_seconds: dict[str, float], results: Results) -> Iterator[list[object]]:
-    """The table of steps/verify.sh, header first."""
+def table_header(manifest: Manifest) -> list[object]:
     answers = ["likelihood_ratio", "log_likelihood_ratio"] if manifest.calibrated else ["uncalibrated_score"]
-    yield ["model", "test", *answers, "model_seconds", "test_seconds", "note", "score"]
-    for model, test, verdict in verdicts(model_seconds, results):
-        has_speech = verdict.score > -math.inf
-        score = verdict.score if has_speech else NO_SPEECH
-        cells: list[object]
-        if not manifest.calibrated:
-            cells = [score]
-        elif verdict.likelihood_ratio is None:
-            cells = [WITHHELD if has_speech else NO_SPEECH] * 2
-        else:
-            cells = [float(f"{verdict.likelihood_ratio:.4g}"), verdict.log_likelihood_ratio]
-        yield [model, test, *cells, verdict.model_seconds, verdict.test_seconds, verdict.note, score]
+    return ["model", "test", *answers, "model_seconds", "test_seconds", "note", "score"]
+
+
+def _as_ratio(log_ratio: float) -> float:
+    return float(f"{math.exp(log_ratio):.4g}")
+
+
+def _instead_of_an_answer(verdict: Verdict) -> str:
+    return WITHHELD if verdict.score > -math.inf else NO_SPEECH
+
+
+def table_cells(manifest: Manifest, model: str, test: str, verdict: Verdict, remark: str = "") -> list[object]:
+    """A row under `table_header`. A `remark` is added to the note."""
+    score = verdict.score if verdict.score > -math.inf else NO_SPEECH
+    answers: list[object]
+    if not manifest.calibrated:
+        answers = [score]
+    elif verdict.log_likelihood_ratio is None:
+        answers = [_instead_of_an_answer(verdict)] * 2
+    else:
+        answers = [_as_ratio(verdict.log_likelihood_ratio), verdict.log_likelihood_ratio]
+    note = f"{verdict.note}; {remark}" if verdict.note and remark else verdict.note or remark
+    return [model, test, *answers, verdict.model_seconds, verdict.test_seconds, note, score]
+
+
+def table_rows(
+    manifest: Manifest, model_seconds: dict[str, float], results: Results, threshold: float | None = None
+) -> Iterator[list[object]]:
+    """The table of steps/verify.sh, header first."""
+    yield table_header(manifest) + ([] if threshold is None else ["decision", "threshold"])
+    for model, test, verdict in verdicts(model_seconds, results, threshold):
+        row = table_cells(manifest, model, test, verdict)
+        if threshold is not None:
+            decision = {True: "accept", False: "reject", None: _instead_of_an_answer(verdict)}[verdict.accepted]
+            row += [decision, _as_ratio(threshold)]
+        yield row

@@ -1,0 +1,146 @@
+#!/usr/bin/env python3
+"""How well and how fast a list of people is searched.
+
+The list has each evaluation speaker's first model. The calls are the evaluation's tests, less those of an enrolled
+chapter. Each is searched for in the whole list, and again as an unenrolled caller, with its speaker left out.
+
+For the timings, the list is filled up with generated people: real models with their values' signs flipped at random.
+To save disk, they have no print and nothing to be modelled again from. A search reads neither. The list is deleted.
+
+Usage: benchmarks/watch_list.py [options] <exp-dir> <work-dir>
+ e.g.: benchmarks/watch_list.py exp/custom exp/watch-list
+"""
+
+import shutil
+import statistics
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from voxfuse.cli import run
+
+import numpy as np
+
+import voxfuse
+from peers import ROOT, Cost, print_header, print_row, quoted, shell
+from voxfuse.io.audio import write_wav
+from voxfuse.io.trials import Trials
+from voxfuse.io.validation import read_data_dir
+from voxfuse.scores.identification import posteriors
+from voxfuse.system.audio import recordings_of
+from voxfuse.system.entries import Known, entries_of_data
+from voxfuse.system.listening import PRINTS
+from voxfuse.system.store import Draft, open_folder
+from voxfuse.system.watch_list import editing
+
+_PRIOR = 0.5
+_LEVELS = 0.5, 0.9
+_RUNS = 3
+_CALL_SECONDS = 30
+
+
+def enrol(system, known, folder):
+    first = {known.person(model): model for model in sorted(known.spk2utt, reverse=True)}
+    data = known.of_speakers(first.values())
+    with editing(folder) as editor:
+        editor.add(system, data.spk2utt, lambda: entries_of_data(system, data))
+    return system.read_enrolment(str(folder))
+
+
+def answers(system, enrolment, questioned):
+    """For each call: whether its best match is right; and that match's posterior, with its speaker and without."""
+    models = sorted(enrolment.speakers)
+    people = np.array([enrolment.speakers[model].person for model in models])
+    # A model is named after its chapter, and so is each test.
+    tests = [key for key in questioned.utt2spk if key.rpartition("-")[0] not in models]
+    tests = [key for key in tests if questioned.utt2spk[key] in people]
+    results = system.score(enrolment, recordings_of(questioned, tests), Trials.every(models, tests))
+    by_test = (column.reshape(len(models), -1).T for column in (results.scores, results.log_ratios))
+    for test, scores, ratios in zip(tests, *by_test, strict=True):
+        seconds = np.array([(enrolment.seconds[model], results.test_seconds[test]) for model in models])
+        at_face_value, own = system.grounds.calibrations["none"](scores, seconds), people == questioned.utt2spk[test]
+        row = [own[scores.argmax()]]
+        for listed in np.ones_like(own), ~own:
+            found = posteriors(ratios[listed], at_face_value[listed], np.arange(listed.sum()), _PRIOR)
+            best = scores[listed].argmax()
+            row.append(found.people[best] if found and not np.isnan(ratios[listed][best]) else np.nan)
+        yield row
+
+
+def print_accuracy(system, enrolment, questioned):
+    right, enrolled, unenrolled = np.array(list(answers(system, enrolment, questioned))).T
+    print(f"{len(enrolment.speakers)} people and {len(right)} calls. The best match is right for {right.mean():.1%}.")
+    print(
+        f"Its posterior is withheld for {np.isnan(enrolled).mean():.1%} of enrolled callers "
+        f"and {np.isnan(unenrolled).mean():.1%} of unenrolled ones.\n"
+    )
+    print_header("Posterior above", "Enrolled callers named rightly", "Named wrongly", "Unenrolled callers named")
+    for level in _LEVELS:
+        shares = (enrolled > level) & (right == 1), (enrolled > level) & (right == 0), unenrolled > level
+        print_row(level, *(f"{share.mean():.1%}" for share in shares))
+    print()
+
+
+def fill(system, folder, people):
+    stored, rng = open_folder(str(folder)), np.random.default_rng(0)
+    real = [stored.entry(name, for_modelling=False) for name in stored.records]
+    draft = Draft(str(folder), system.basis, stored)
+    for number in range(people - len(real)):
+        entry, name = real[number % len(real)], f"generated{number:05d}"
+        parts = {
+            table: array if "impostors" in table else array * (2 * rng.integers(2, size=array.shape, dtype=np.int8) - 1)
+            for table, array in entry.parts.items()
+        }
+        described = entry.recordings[0].for_scoring | {PRINTS: np.zeros((0, 0), np.float32)}
+        recordings = [Known(name, f"{number:024x}", described, {})]
+        draft.put(replace(entry, name=name, person=name, parts=parts, recordings=recordings))
+    draft.commit()
+
+
+def print_times(exp, folder, questioned, people):
+    calls = sorted(key for key in questioned.utt2spk if questioned.seconds([key]) >= _CALL_SECONDS)
+    for name, key in ("new", calls[0]), ("call", calls[-1]):
+        [recording] = recordings_of(questioned, [key])
+        write_wav(str(folder / f"{name}.wav"), recording.samples[: _CALL_SECONDS * recording.rate], recording.rate)
+    steps, exp = quoted(ROOT / "steps"), quoted(Path(exp).absolute())
+    commands = {
+        "`identify.sh`, one 30 s call": f"{steps}/identify.sh {exp} list call.wav > best.tsv",
+        "`verify.sh`, that call against all": f"{steps}/verify.sh {exp} list call.wav > all.tsv",
+        "Adding a person": f"{steps}/enroll.sh --gender m {exp} new.wav list",
+        "Removing one from a full shelf": f"{steps}/enroll.sh --remove generatedNUMBER {exp} list",
+    }
+    size = sum(file.stat().st_size for file in (folder / "list").rglob("*"))
+    print_header(f"{people:,} people, in {size / 1e9:.1f} GB", "Wall", "CPU", "Memory")
+    for title, command in commands.items():
+        costs = []
+        for number in range(_RUNS):
+            costs.append(shell(command.replace("NUMBER", f"{number:05d}"), folder))
+            if title.startswith("Adding"):
+                shell(f"{steps}/enroll.sh --remove new {exp} list", folder)
+        cpu, wall, megabytes = Cost(*map(statistics.median, zip(*costs, strict=True)))
+        print_row(title, f"{wall:.2f} s", f"{cpu:.2f} s", f"{megabytes:.0f} MB")
+
+
+def main(
+    exp: str,
+    work: str,
+    *,
+    people: Annotated[int, "Size of the list that is timed; 0 for no timings"] = 10000,
+    accuracy: Annotated[bool, "Measure the accuracy"] = True,
+    data: Annotated[str, "Folder with eval_enroll and eval_test, if not the experiment's own"] = "",
+) -> None:
+    system, folder = voxfuse.load(exp), Path(work).absolute()
+    known, questioned = (read_data_dir(f"{data or exp + '/data'}/eval_{side}") for side in ("enroll", "test"))
+    (folder / "list").mkdir(parents=True)
+    try:
+        enrolment = enrol(system, known, folder / "list")
+        if accuracy:
+            print_accuracy(system, enrolment, questioned)
+        if people:
+            fill(system, folder / "list", people)
+            print_times(exp, folder, questioned, people)
+    finally:
+        shutil.rmtree(folder / "list")
+
+
+run(main)

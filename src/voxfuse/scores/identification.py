@@ -1,0 +1,43 @@
+"""From the likelihood ratios of everyone on a list to the probability of each, and of none of them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from voxfuse.arrays import Vector
+
+_MOST_DOUBT = 0.1  # Of the probability: what the people with no ratio may gain by their scores, if those are believed.
+
+
+class Posteriors(NamedTuple):
+    people: Vector
+    nobody: float
+
+
+def _by_bayes(log_ratios: Vector, people: Vector, prior: float) -> Posteriors:
+    # A person's ratio is the mean of their models', so that having several gives no advantage.
+    ratios = np.bincount(people, np.exp(log_ratios)) / np.bincount(people)
+    weights = prior * ratios / len(ratios)
+    total = 1 - prior + weights.sum()
+    return Posteriors(weights / total, float((1 - prior) / total))
+
+
+def posteriors(log_ratios: Vector, at_face_value: Vector, people: Vector, prior: float) -> Posteriors | None:
+    """Each argument but the last has a value for each model; `people` numbers their owners from 0.
+
+    `prior` is the probability that the speaker is on the list, and its people share that equally. A withheld ratio
+    (NaN) is no evidence, and counts as 1. But its score must not be passed over if it is high, since the next best
+    person would then get the credit. So there is no answer if believing those scores (`at_face_value`) changes much.
+    """
+    withheld = np.isnan(log_ratios)
+    if withheld.all():
+        return None
+    answer = _by_bayes(np.where(withheld, 0, log_ratios), people, prior)
+    believing = _by_bayes(np.where(withheld, np.maximum(at_face_value, 0), log_ratios), people, prior)
+    return answer if np.maximum(believing.people - answer.people, 0).sum() <= _MOST_DOUBT else None
+
+
+def best_of_each(scores: Vector, people: Vector) -> Vector:
+    """The place of each person's highest score, from the best person down. Ties keep their order."""
+    order = np.argsort(-scores, kind="stable")
+    return order[np.sort(np.unique(people[order], return_index=True)[1])]
