@@ -5,7 +5,7 @@ The list has each evaluation speaker's first model. The calls are the evaluation
 chapter. Each is searched for in the whole list, and again as an unenrolled caller, with its speaker left out.
 
 For the timings, the list is filled up with generated people: real models with their values' signs flipped at random.
-To save disk, they have no print and nothing to be modelled again from. A search reads neither. The list is deleted.
+To save disk, they have no print, which is read only for a likely match, and nothing to be modelled again from.
 
 Usage: benchmarks/watch_list.py [options] <exp-dir> <work-dir>
  e.g.: benchmarks/watch_list.py exp/custom exp/watch-list

@@ -74,6 +74,14 @@ def _name_models(data: DataDir, audio: list[str], naming: Naming) -> set[str]:
     return {model for model, keys in data.spk2utt.items() if keys == [model]}
 
 
+def _refuse_namesakes(data: DataDir, guessed: set[str], earlier: dict[str, Speaker]) -> None:
+    """A new model would count as a listed person's if its file happened to have their name."""
+    people = {speaker.person for speaker in earlier.values()}
+    for model in sorted((guessed & people) - earlier.keys()):
+        if model not in data.tables.get("model2spk", {}):
+            raise InputError(f"a person {model} is enrolled already; give --person {model}, or another --name")
+
+
 def _settle_speakers(system: System, data: DataDir, naming: Naming, earlier: dict[str, Speaker]) -> None:
     advice, people, speakers = "give --gender m or --gender f, or a spk2gender", data.tables.get("model2spk", {}), {}
     for model in data.spk2utt:
@@ -136,6 +144,8 @@ def main(
             yield from entries_of_data(system, data, progress)
 
     with editing(folder) as editor:
+        if not naming.person:
+            _refuse_namesakes(data, guessed, editor.speakers)
         _settle_speakers(system, data, naming, editor.speakers)
         changes = editor.add(system, data.spk2utt, entries, guessed, naming.replace)
     for change in sorted(changes):

@@ -305,6 +305,8 @@ def test_the_script_never_joins_people_by_their_files_names(system):
     fails(ENROLL, exp, "v2/00001.wav", "one, by one", saying=["already has a model 00001", "--name"])
     assert "enrolled already, as 00001" in run(ENROLL, exp, "a, copy.wav", "one, by one").stderr
     assert recordings(system, "one, by one") == {"00001": ["00001"]}
+    system.add("by person", "at home", ANN, person="00001")
+    fails(ENROLL, exp, "v2/00001.wav", "by person", saying="a person 00001 is enrolled already")
     run(ENROLL, exp, "v1", "v2", "together")
     assert recordings(system, "together").keys() == {"v1/00001", "v2/00001"}
 

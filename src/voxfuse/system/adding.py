@@ -42,6 +42,11 @@ def _is_same(earlier: Known, new: Known) -> bool:
     return _are_alike(earlier.for_scoring | earlier.for_modelling, new.for_scoring | new.for_modelling)
 
 
+def _is_same_model(earlier: Entry, new: Entry) -> bool:
+    same_speech = len(earlier.recordings) == len(new.recordings) and earlier.seconds == new.seconds
+    return same_speech and _are_alike(earlier.parts, new.parts)
+
+
 class Adder:
     """Puts entries in a draft. The models in `replaced` are dropped from it first."""
 
@@ -87,7 +92,7 @@ class Adder:
         missing = [old for old in earlier.recordings if not any(_is_same(old, known) for known in entry.recordings)]
         needed = self._engine.modelled_from
         is_lost = any(not needed <= old.for_modelling.keys() for old in missing)
-        if is_lost and _are_alike(earlier.parts, entry.parts):  # Nothing but the model is left to know the audio by.
+        if is_lost and _is_same_model(earlier, entry):  # Nothing else is left to know the audio by.
             new, missing = [], []
         if not new and (missing or all(old.digest for old in earlier.recordings)):
             return Change(name, "unchanged", earlier.seconds, name)

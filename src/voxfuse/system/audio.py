@@ -46,7 +46,7 @@ def files_in(path: str | os.PathLike[str]) -> list[str]:
     if not os.path.isdir(path):
         return [os.path.abspath(path)]
     if is_data_dir(path):
-        raise InputError(f"{path} is a data directory, which must be the only audio that is given")
+        raise InputError(f"{path} is a data directory, which only the scripts take, and only by itself")
     if not (files := files_under(os.path.abspath(path))):
         raise InputError(f"{path} holds neither a wav.scp nor any audio file")
     return files

@@ -11,10 +11,12 @@ from typing import Annotated
 
 from voxfuse.errors import InputError
 from voxfuse.io.datadir import DataDir
+from voxfuse.io.messages import log
 from voxfuse.options import AT_LEAST_ONE
 from voxfuse.workflow.locking import locked
 
 _THIS_MACHINE = "utils/run.py"
+_QUIET_WAIT = 5  # Seconds.
 _SECONDS_WORTH_A_JOB = 600  # Of audio. Less than that is done before another process has started.
 
 
@@ -32,7 +34,14 @@ def claimed(folder: str, kind: str, marks: Collection[str] = (), wait: bool = Fa
     if not _is_new(path) and not any((path / mark).is_file() for mark in [f"work/{kind}", *marks]):
         raise InputError(f"{folder} exists and is not an earlier {kind}; give a new folder for the output")
     (path / "work").mkdir(parents=True, exist_ok=True)
-    with locked(path / "work" / kind, folder, patience=math.inf if wait else 0):
+    with contextlib.ExitStack() as held:
+        try:
+            held.enter_context(locked(path / "work" / kind, folder, patience=_QUIET_WAIT if wait else 0))
+        except InputError as error:
+            if not wait:
+                raise
+            log(f"Waiting: {error}")
+            held.enter_context(locked(path / "work" / kind, folder, patience=math.inf))
         shutil.rmtree(path / "work/jobs", ignore_errors=True)
         yield
 
