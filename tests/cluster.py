@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from support import attempt, environment, need, unavailable
+from support import ROOT, attempt, environment, need, unavailable, write
 
 
 def _free_ports(count):
@@ -48,7 +48,12 @@ TaskPlugin=task/none
 MpiDefault=none
 MailProg=/bin/true
 SelectType=select/cons_tres
-SelectTypeParameters=CR_CPU
+SelectTypeParameters=CR_CPU_Memory
+JobAcctGatherType=jobacct_gather/linux
+JobAcctGatherParams=OverMemoryKill
+JobAcctGatherFrequency=task=2
+MaxArraySize=4
+KillWait=2
 SlurmdParameters=config_overrides
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1
 ReturnToService=2
@@ -76,3 +81,10 @@ PartitionName=all Nodes=n1,n2 Default=YES State=UP
         start("slurmd", "-D", "-N", "n2")
         wait_for(lambda: attempt("sinfo", "-hN", "-o", "%T", env=settings).stdout.split() == ["idle", "idle"])
         yield settings
+
+
+def counting_launcher():
+    """A launcher that is not ours, and adds a line to ./calls for each wait in its queue."""
+    write("queue.pl", "#!/bin/bash", f'echo "$@" >> "{Path.cwd()}/calls"; exec "{ROOT}/utils/run.py" "$@"')
+    Path("queue.pl").chmod(0o755)
+    return os.path.abspath("queue.pl")

@@ -68,7 +68,7 @@ wait_for_spawned() {
   [ ${#spawned[@]} -gt 0 ] || return 0
   set -- "${spawned[@]}"
   spawned=()
-  "$utils/together.py" "$nj" "$@" || exit
+  "$utils/together.py" "$nj" "$@" || exit $? # In a trap, a bare exit would give the status from before it.
 }
 trap '[ $? -ne 0 ] || wait_for_spawned' EXIT
 
