@@ -11,7 +11,7 @@ import shutil
 import tarfile
 import urllib.error
 import urllib.request
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Annotated
 
 from voxfuse.cli import log, progress, run
@@ -19,6 +19,7 @@ from voxfuse.cli import log, progress, run
 from librispeech import DEFAULT_BACKGROUND, Parts, corpus_root
 from voxfuse.errors import InputError
 from voxfuse.io.text import numbered_lines
+from voxfuse.workflow.disk import require_room
 
 # As OpenSLR publishes them.
 _MD5 = {
@@ -44,6 +45,8 @@ def _fetch_rest(url: str, file: Path) -> None:
         urllib.request.urlopen(request, timeout=60) as response,
         file.open("ab" if response.status == 206 else "wb") as sink,
     ):
+        # The archive stays until it is unpacked, and FLAC files are no larger unpacked.
+        require_room(str(file.parent), file.stat().st_size + 2 * (response.length or 0), f"fetching {url}")
         for chunk in progress(iter(lambda: response.read(_CHUNK), b""), (response.length or 0) // _CHUNK):
             sink.write(chunk)
         if response.length:
@@ -63,13 +66,28 @@ def _download(url: str, file: Path) -> None:
     return None
 
 
+def _extract(archive: Path, folder: Path) -> None:
+    """Plain files only, and only inside `folder`. Owners and permissions are not taken from the archive."""
+    with tarfile.open(archive, "r|*") as tar:
+        for member in tar:
+            name = PurePosixPath(member.name)
+            if name.is_absolute() or ".." in name.parts or not (member.isfile() or member.isdir()):
+                raise tarfile.TarError(f"{member.name!r} is not a plain file inside it")
+            if source := tar.extractfile(member):
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                with (folder / name).open("wb") as file:
+                    shutil.copyfileobj(source, file)
+
+
 def _unpack(archive: Path, root: Path, part: str) -> None:
     staging = root / f".{part}.unpacking"
     shutil.rmtree(staging, ignore_errors=True)
     try:
-        with tarfile.open(archive) as tar:
-            tar.extractall(staging, filter="data")
+        _extract(archive, staging)
+        if not (staging / "LibriSpeech" / part).is_dir():
+            raise tarfile.TarError(f"it has no LibriSpeech/{part}")
     except tarfile.TarError as error:
+        shutil.rmtree(staging, ignore_errors=True)
         raise InputError(f"cannot unpack {archive}: {error}") from None
     for file in (staging / "LibriSpeech").glob("*.TXT"):
         if not (root / file.name).exists() or file.stat().st_size > (root / file.name).stat().st_size:

@@ -12,6 +12,7 @@ from voxfuse.errors import InputError, located, require_keys
 from voxfuse.frontend.resample import resample
 from voxfuse.io.audio import read_audio, read_header
 from voxfuse.io.text import numbered_lines, parse_gender
+from voxfuse.workflow.disk import require_room
 
 DEFAULT_BACKGROUND = "train-clean-5", "train-clean-100"  # All of the first; one utterance a speaker of the second.
 _AUDIO_SUFFIXES = (".flac", ".opus", ".wav", ".ogg")
@@ -80,11 +81,12 @@ def _background(root: Path, parts: str) -> dict[str, _Chapters]:
     return speakers
 
 
-def _cohort(background: dict[str, _Chapters], genders: dict[str, str]) -> set[str]:
-    def seconds(speaker: str) -> float:
-        return sum(read_header(str(file))[0] for files in background[speaker].values() for file in files)
+def _seconds(chapters: _Chapters) -> float:
+    return sum(read_header(str(file))[0] for files in chapters.values() for file in files)
 
-    ranked = sorted(sorted(background), key=seconds, reverse=True)
+
+def _cohort(background: dict[str, _Chapters], genders: dict[str, str]) -> set[str]:
+    ranked = sorted(sorted(background), key=lambda speaker: _seconds(background[speaker]), reverse=True)
     return {s for gender in "mf" for s in [s for s in ranked if genders[s] == gender][:_COHORT_PER_GENDER]}
 
 
@@ -124,6 +126,8 @@ def prepare(corpus: str, audio: str, data: str, options: Protocol, line: calls.L
         for name, chapters in speakers.items()
         if options.protocol != "nfi_tno" or role == "background" or genders[name] == "m"
     ]  # fmt: skip
+    # All of the audio is written at least once, in 16 bits.
+    require_room(audio, 2 * calls.RATE * sum(_seconds(job.chapters) for job in jobs), "cutting LibriSpeech into calls")
     jobs.sort(key=lambda job: -sum(map(len, job.chapters.values())))
     recorded = calls.record_all(_record_speaker, jobs, options.nj)
     description = (

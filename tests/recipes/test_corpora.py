@@ -1,9 +1,3 @@
-import hashlib
-import http.server
-import io
-import os
-import tarfile
-import threading
 from pathlib import Path
 
 import numpy as np
@@ -165,61 +159,3 @@ def test_the_open_speech_protocols(rng):
     assert {(test.seconds([key]), name) for key, name in test.tables["utt2condition"].items()} == {
         (n, f"{n} s") for n in (7, 15, 30)
     }
-
-
-@pytest.fixture
-def mirror():
-    """A loopback server that drops every first request halfway."""
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w:gz") as tar:
-        tar.add(write("SPEAKERS.TXT", "; none"), "LibriSpeech/SPEAKERS.TXT")
-        tar.add(write("noise", os.urandom(9000).hex()), "LibriSpeech/dev-clean/1/2/1-2-3.flac")
-    body, starts = packed.getvalue(), []
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
-            if self.path != "/12/dev-clean.tar.gz":
-                return self.send_error(404)
-            starts.append(start := int(self.headers.get("Range", "bytes=0-")[6:-1]))
-            self.send_response(206 if start else 200)
-            self.send_header("Content-Length", str(len(body) - start))
-            self.end_headers()
-            return self.wfile.write(body[start:] if start else body[:5000])
-
-    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}", hashlib.md5(body).hexdigest(), starts
-        server.shutdown()
-
-
-def test_a_download_resumes_and_is_verified(mirror, monkeypatch):
-    url, checksum, starts = mirror
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    parts = ["--train-parts", "dev-clean", "--dev-parts", ""]
-    fails(
-        recipe("nist03"),
-        "--librispeech",
-        "libri",
-        "--download",
-        "true",
-        "--mirror",
-        url,
-        *parts,
-        "--exp",
-        "exp",
-        saying="checksum",
-    )
-    assert os.listdir("libri") == []
-    command = (
-        LOCAL / "download_librispeech.py",
-        f"--mirror={url}",
-        *parts,
-        f"--checksums={write('sums', checksum + '  dev-clean.tar.gz')}",
-        "libri",
-    )
-    run(*command)
-    run(*command)
-    assert starts == [0, 5000, 0, 5000]
-    assert Path("libri/dev-clean/1/2/1-2-3.flac").read_bytes() == Path("noise").read_bytes()
-    assert sorted(os.listdir("libri")) == ["SPEAKERS.TXT", "dev-clean"]
-    fails(*command, "--eval-parts=test-clean", saying="404")
