@@ -14,6 +14,7 @@ from voxfuse.cli import log, progress, run
 import voxfuse
 from voxfuse.errors import InputError
 from voxfuse.io.datadir import DataDir
+from voxfuse.io.pairs import enrolment_of_pairs, is_of_pairs
 from voxfuse.io.segments import Side
 from voxfuse.io.text import write_lines
 from voxfuse.report.tables import as_tsv
@@ -41,6 +42,11 @@ class Naming:
 class Upkeep:
     list: Annotated[bool, "Print a table of the folder's models"] = False
     remove: Annotated[str, "Remove this person or model"] = ""
+
+
+def _pairs_its_utterances(data: DataDir) -> bool:
+    """As VoxCeleb's lists do: its trials' models are its utterances, and not its speakers."""
+    return data.trials is not None and is_of_pairs(data) and not set(data.trials.models.names) <= data.spk2utt.keys()
 
 
 def _as_one_model(data: DataDir, name: str) -> None:
@@ -131,6 +137,8 @@ def main(
         raise InputError("expected <exp-dir>, some audio and <enrolled-dir>; or --list true, or --remove NAME")
     system = voxfuse.load(exp, run_own_stages=run_own_stages)
     data = read_data(audio, channel)
+    if not naming.name and _pairs_its_utterances(data):
+        data = enrolment_of_pairs(data, audio[0])[0]
     data.trials = None
     guessed = _name_models(data, audio, naming)
 

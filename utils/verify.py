@@ -48,6 +48,7 @@ def main(
     enrolment = system.read_enrolment(enrolled)
     data = read_data(audio, channel)
     listed = read_trials(trials) if trials else data.trials or Trials.every(enrolment.speakers, data.utt2spk)
+    listed = listed.spelled_as(enrolment.speakers, data.utt2spk)
     listed.require("model", enrolment.speakers, enrolled)
     listed.require("test", data.utt2spk, "the audio")
     data.trials = listed = listed.sorted()

@@ -14,7 +14,7 @@ import pytest
 import soundfile
 
 import voxfuse
-from support import ROOT, fails, load, run
+from support import ROOT, fails, load, run, write
 from voxfuse import InputError
 from voxfuse.system import store
 from voxfuse.system.archived import write_archived
@@ -320,6 +320,16 @@ def test_the_script_never_joins_people_by_their_files_names(system):
     assert [line.split("\t")[:2] for line in table.splitlines()] == [["model", "person"], ["v1", "v1"]]
     run(ROOT / "steps/verify.sh", "--out", "out, kept", exp, "people", "v1", "v2")
     assert len(load("scp:out, kept/feats/low/test/feats.scp")) == 3
+
+
+@pytest.mark.slow
+def test_a_directory_whose_trials_pair_its_utterances(system):
+    write("pairs/wav.scp", f"a1 {ANN}", f"a2 {ANN_AGAIN}", f"b1 {BOB}")
+    write("pairs/utt2spk", "a1 a", "a2 a", "b1 b")
+    write("pairs/trials", "1 a1.wav a2.wav", "0 b1.wav a2.wav")
+    run(ENROLL, system.folder, "pairs", "list")
+    table = run(ROOT / "steps/verify.sh", system.folder, "list", "pairs").stdout
+    assert [line.split("\t")[:2] for line in table.splitlines()[1:]] == [["a1", "a2"], ["b1", "a2"]]
 
 
 def test_models_in_memory_keep_their_own_recordings(system):

@@ -15,6 +15,7 @@ from voxfuse.errors import InputError, located
 from voxfuse.io.arguments import convert_value
 from voxfuse.io.audio import FULL_SCALE, MAX_RATE
 from voxfuse.io.datadir import DataDir
+from voxfuse.io.ids import AUDIO_SUFFIXES
 from voxfuse.io.recordings import Recording, cut_recording, read_recordings
 from voxfuse.io.segments import Segment, Side
 from voxfuse.io.validation import data_from_files, raise_faults, read_data_dir
@@ -24,10 +25,6 @@ Sound = str | os.PathLike[str] | tuple[Array, int]  # A file, or samples and the
 _BATCH_SAMPLES = 1 << 23  # 17 minutes at 8 kHz.
 _BATCH_RECORDINGS = 256
 _LOUDEST = 16  # Times full scale. Decoders overshoot a little.
-_AUDIO_SUFFIXES = (
-    ".wav", ".flac", ".sph", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".mp4", ".aac", ".amr", ".3gp", ".webm", ".aif",
-    ".aiff", ".au", ".caf", ".w64", ".gsm", ".vox",
-)  # fmt: skip
 
 
 def is_data_dir(path: object) -> bool:
@@ -36,7 +33,7 @@ def is_data_dir(path: object) -> bool:
 
 def files_under(folder: str | os.PathLike[str]) -> list[str]:
     """Its audio files at any depth, less the hidden ones."""
-    files = (file for file in sorted(Path(folder).rglob("*")) if file.suffix.lower() in _AUDIO_SUFFIXES)
+    files = (file for file in sorted(Path(folder).rglob("*")) if file.suffix.lower() in AUDIO_SUFFIXES)
     shown = (file for file in files if not any(part.startswith(".") for part in file.relative_to(folder).parts))
     return [str(file) for file in shown if not file.is_dir()]
 

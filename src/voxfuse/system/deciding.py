@@ -9,10 +9,9 @@ import numpy as np
 from voxfuse.errors import InputError
 from voxfuse.scores.calibration import Calibration
 from voxfuse.scores.metrics import Costs
+from voxfuse.scores.thresholds import LEAST_ERRORS
 from voxfuse.system.grounds import FILE, Grounds, why_no_ratios
 from voxfuse.system.manifest import Manifest
-
-_LEAST_FALSE_ALARMS = 10  # Among the development trials. With fewer, the true rate could well be twice as high.
 
 
 def _for_rate(calibration: Calibration, rate: float) -> float:
@@ -23,10 +22,10 @@ def _for_rate(calibration: Calibration, rate: float) -> float:
             f"the system did not keep its development trials, which a false-alarm rate needs; remove its {FILE} and "
             "run its recipe again, or give --p-target"
         )
-    if rate * count < _LEAST_FALSE_ALARMS:
+    if rate * count < LEAST_ERRORS:
         raise InputError(
             f"the development set's {count} non-target trials cannot support a false-alarm rate of {rate:g}; "
-            f"the lowest is {_LEAST_FALSE_ALARMS} in {count}, about {_LEAST_FALSE_ALARMS / count:.2g}"
+            f"the lowest is {LEAST_ERRORS} in {count}, about {LEAST_ERRORS / count:.2g}"
         )
     sets = [ratios for ratios in (calibration.nontargets, calibration.cut_nontargets) if len(ratios)]
     return float(max(calibration.bounds[0], *(ratios[-1 - int(rate * len(ratios))] for ratios in sets)))

@@ -84,7 +84,7 @@ class _Search:
             return Identification(test, [], None, prior, NO_SPEECH)
         found, note = self._posteriors(results, test, rows)
         best = best_of_each(results.scores[rows], self._people)[: self._options.top]
-        matches = []
+        matches: list[Match] = []
         for place, (model, _, verdict) in zip(best, verdicts(self._seconds, results.where(rows[best])), strict=True):
             posterior = None
             if found and verdict.log_likelihood_ratio is not None:
