@@ -16,7 +16,7 @@ EXPECTED = {
     "casework.md": (1, [r"^suspect\tquestioned\t", r"^-?[\d.]+ -?[\d.]+ ", r"95%"]),
     "recipes.md": (0, [r"Stopped after stage 0"]),
     "swapping-stages.md": (5, [r"keeping your own .*/background/raw\.scp"]),
-    "tutorial.md": (2, []),
+    "tutorial.md": (2, [r"no target is within one session"]),
     "watch-lists.md": (0, [r"^bob\teval000-test0\t", r"^1 cal ", r"Removed ann"]),
     "your-data.md": (0, [r"Combined 132 utterances of 60 speakers"]),
 }
