@@ -14,12 +14,12 @@ from voxfuse.cli import progress, run
 import voxfuse
 from voxfuse.errors import InputError
 from voxfuse.io.segments import Side
-from voxfuse.io.text import invert, write_lines
+from voxfuse.io.text import write_lines
 from voxfuse.io.trials import Trials, read_trials
 from voxfuse.report.tables import as_tsv
 from voxfuse.system.audio import read_data, recordings_of
 from voxfuse.system.deciding import DecisionOptions
-from voxfuse.system.folders import JobSettings, claimed
+from voxfuse.system.folders import JobSettings, claimed_or_temporary
 from voxfuse.system.kept import KeptResults
 from voxfuse.system.loading import RunOwnStages
 from voxfuse.system.verdicts import table_rows
@@ -54,16 +54,13 @@ def main(
     data.trials = listed = listed.sorted()
     tests = listed.tests.names
     recordings = progress(recordings_of(data, tests), total=len(tests))
-    shares = jobs.shares(data, invert({key: data.segment(key).recording for key in tests}))
+    shares = jobs.shares_by_recording(data, tests)
     population = system.read_reference(reference, channel=reference_channel) if reference else None
 
     with contextlib.ExitStack() as stack:
-        if shares and not out:
-            import tempfile
-
-            out, keep_features = stack.enter_context(tempfile.TemporaryDirectory(prefix="voxfuse.")), False
-        if out:
-            stack.enter_context(claimed(out, "verification"))
+        if shares or out:
+            keep_features = keep_features and bool(out)
+            out = stack.enter_context(claimed_or_temporary(out, "verification"))
         if shares:
             options = ["--table=false", f"--keep-features={keep_features}", f"--run-own-stages={run_own_stages}"]
             if reference:

@@ -79,6 +79,7 @@ def test_decisions(system, calls, people):
             DecisionOptions(false_alarm_rate=0.05).threshold(system.manifest, grounds, has_reference=False)
 
 
+@pytest.mark.slow
 def test_the_tables(demo, calls, people):
     def table(script, *options):
         printed = run(ROOT / "steps" / script, *options, demo, people, calls["eval000-test0"], "silence.wav").stdout
@@ -86,7 +87,9 @@ def test_the_tables(demo, calls, people):
         return [dict(zip(header, row, strict=True)) for row in rows]
 
     soundfile.write("silence.wav", *SILENCE)
-    best, second, silent = table("identify.sh", "--top", "2", "--prior", "0.25")
+    best, second, silent = table(
+        "identify.sh", "--top", "2", "--prior", "0.25", "--nj", "2", "--cmd", "utils/run.py --max-jobs-run 1"
+    )
     decided = table("verify.sh", "--p-target", "0.5")
     assert list(best.items())[:3] == list(decided[0].items())[:3]
     assert list(best)[:8] == list(decided[0])[:8]

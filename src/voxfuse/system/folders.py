@@ -4,7 +4,7 @@ import contextlib
 import math
 import os
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -12,6 +12,7 @@ from typing import Annotated
 from voxfuse.errors import InputError
 from voxfuse.io.datadir import DataDir
 from voxfuse.io.messages import log
+from voxfuse.io.text import invert
 from voxfuse.options import AT_LEAST_ONE
 from voxfuse.workflow.locking import locked
 
@@ -46,6 +47,18 @@ def claimed(folder: str, kind: str, marks: Collection[str] = (), wait: bool = Fa
         yield
 
 
+@contextlib.contextmanager
+def claimed_or_temporary(folder: str, kind: str) -> Iterator[str]:
+    """The folder, or a temporary one if none is named."""
+    with contextlib.ExitStack() as stack:
+        if not folder:
+            import tempfile
+
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="voxfuse."))
+        stack.enter_context(claimed(folder, kind))
+        yield folder
+
+
 @dataclass(frozen=True)
 class JobSettings:
     cmd: Annotated[str, "Job launcher, with its options"] = _THIS_MACHINE
@@ -63,6 +76,10 @@ class JobSettings:
         from voxfuse.workflow.shards import balance
 
         return [[key for name in share for key in groups[name]] for share in balance(seconds, jobs)]
+
+    def shares_by_recording(self, data: DataDir, keys: Iterable[str]) -> list[list[str]]:
+        """As `shares`, so that each recording is decoded by one job."""
+        return self.shares(data, invert({key: data.segment(key).recording for key in keys}))
 
     def run(self, folder: str, parts: list[DataDir], command: list[str]) -> list[str]:
         """Run `command` for each part, with DATA and OUT in it for the job's folders. Returns the folders OUT."""
