@@ -72,7 +72,7 @@ def _scan(root: Path, parts: str) -> dict[str, _Chapters]:
     return speakers
 
 
-def _background(root: Path, parts: str) -> dict[str, _Chapters]:
+def background_speakers(root: Path, parts: str) -> dict[str, _Chapters]:
     speakers = _scan(root, parts or DEFAULT_BACKGROUND[0])
     if not parts and (root / DEFAULT_BACKGROUND[1]).is_dir():
         for speaker, chapters in _scan(root, DEFAULT_BACKGROUND[1]).items():
@@ -90,14 +90,14 @@ def _cohort(background: dict[str, _Chapters], genders: dict[str, str]) -> set[st
     return {s for gender in "mf" for s in [s for s in ranked if genders[s] == gender][:_COHORT_PER_GENDER]}
 
 
-def _decode(file: Path) -> np.ndarray:
+def decode(file: Path) -> np.ndarray:
     with located(str(file)):
         audio, rate = read_audio(str(file))
     return resample(audio[:, 0].astype(np.float32), rate, calls.RATE)
 
 
 def _record_speaker(job: _Job) -> list[calls.Recorded]:
-    chapters = {name: np.concatenate([_decode(file) for file in sorted(files)]) for name, files in job.chapters.items()}
+    chapters = {name: np.concatenate([decode(file) for file in sorted(files)]) for name, files in job.chapters.items()}
     speaker = open_speech.Speaker(job.speaker, job.gender, chapters)
     if job.role in ("background", "cohort"):
         made = open_speech.background_calls(speaker, in_cohort=job.role == "cohort")
@@ -112,7 +112,7 @@ def prepare(corpus: str, audio: str, data: str, options: Protocol, line: calls.L
     root = corpus_root(corpus)
     genders = _genders(root)
     roles = {
-        "background": _background(root, options.train_parts),
+        "background": background_speakers(root, options.train_parts),
         "dev": _scan(root, options.dev_parts),
         "eval": _scan(root, options.eval_parts),
     }

@@ -13,6 +13,7 @@ from voxfuse.cli import log, progress, run
 
 import numpy as np
 
+from adam import Adam
 from speech_scenes import Material, at_8_khz, scene
 from voxfuse.arrays import Matrix, Vector, seeded_by
 from voxfuse.errors import InputError, located
@@ -27,7 +28,7 @@ from voxfuse.frontend.speech_network import (
     log_odds,
 )
 from voxfuse.io.audio import read_audio
-from voxfuse.io.speech_network import write_speech_network
+from voxfuse.io.speech_network import write_network
 from voxfuse.io.text import numbered_lines
 from voxfuse.options import AT_LEAST_ONE
 
@@ -88,22 +89,16 @@ def _varied(inputs: Matrix, rng: np.random.Generator) -> Matrix:
 
 
 def _train(scenes: list[_Scene], epochs: int) -> list[Matrix]:
-    """By Adam with weight decay."""
     rng = seeded_by("speech network")
     layers = [rng.normal(0, 0.7 / np.sqrt(shape[0]), shape).astype(np.float32) for shape in SHAPES]
-    means, squares = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
-    batches, step = -(-len(scenes) // _BATCH_SCENES), 0
+    batches = -(-len(scenes) // _BATCH_SCENES)
+    adam = Adam(layers, epochs * batches, _LEARNING_RATE, _WEIGHT_DECAY)
     for epoch in range(epochs):
         losses = []
         for batch in np.array_split(rng.permutation(len(scenes)), batches):
             loss, gradients = _batch_gradients(layers, [scenes[index] for index in batch], rng)
             losses.append(loss)
-            step += 1
-            rate = _LEARNING_RATE * min(step / 200, 1 - (step - 1) / (epochs * batches))
-            for layer, gradient, mean, square in zip(layers, gradients, means, squares, strict=True):
-                mean += 0.1 * (gradient - mean)
-                square += max(0.01, 1 / step) * (gradient**2 - square)
-                layer -= rate * (mean / (np.sqrt(square) + 1e-8) + _WEIGHT_DECAY * layer)
+            adam.update(gradients)
         log(f"Epoch {epoch + 1}: cross-entropy {np.mean(losses):.4f}")
     return layers
 
@@ -119,7 +114,7 @@ def main(
 ) -> str:
     material = Material(_read_list(speech), _read_list(music), _read_list(effects))
     layers = _train([scene(material, number) for number in progress(range(scenes))], epochs)
-    write_speech_network(network, layers)
+    write_network(network, layers)
     return f"Trained {sum(layer.size for layer in layers)} weights"
 
 

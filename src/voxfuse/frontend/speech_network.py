@@ -30,6 +30,7 @@ class Band(NamedTuple):
     low: float
     high: float
     filters: int
+    window_ms: float = 32
 
 
 TELEPHONE = Band(80, 3700, BANDS)
@@ -40,8 +41,9 @@ class BandEnergies(Extractor):
 
     def __init__(self, rate: int, frame_ms: float, band: Band) -> None:
         options = MelOptions(
-            sample_frequency=rate, frame_length=32, frame_shift=frame_ms, window_type="hanning", snip_edges=False,
-            preemphasis_coefficient=0, num_mel_bins=band.filters, low_freq=band.low, high_freq=band.high,
+            sample_frequency=rate, frame_length=band.window_ms, frame_shift=frame_ms, window_type="hanning",
+            snip_edges=False, preemphasis_coefficient=0, num_mel_bins=band.filters, low_freq=band.low,
+            high_freq=band.high,
         )  # fmt: skip
         super().__init__(options, band.filters, use_energy=False)
         self._filterbank = Filterbank(mel_filters(options)[0] * (8000 / rate) ** 2)
