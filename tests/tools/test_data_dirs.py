@@ -128,6 +128,7 @@ def test_a_directory_of_features_keeps_every_table():
     }
     assert read_map("part/utt2dur") == dict.fromkeys(["ann-1", "ann-2", "cy-1", "cy-2"], "3.000")
     assert "4 utterances of 2" in run(UTILS / "validate_data_dir.py", Path("part").absolute(), cwd="/").stderr
+    assert run(UTILS / "choose_size.py", "--seconds-each=0.1", "two").stdout == "64\n"
     Path("cy-1.ark").unlink()
     with pytest.raises(InputError, match="cy-1: cannot read"):
         read_data_dir("part", run_pipes=True, audio="optional")
