@@ -10,14 +10,20 @@ extra_config=  # More options for it, which win
 detector=detect-speech  # What chooses the frames to keep; a script of your own gets the same arguments
 processor=process-feats  # What turns the kept cepstra into features; a script of your own gets the same arguments
 ubm=  # Go on to make supervectors with this UBM
+compress=false  # Have our tools store the cepstra in 16 bits a value, and the features in 8
 stream=false  # Store only the last table, unless <feats-dir> holds one of the others already
 . "$(dirname "$0")/lib/step.sh"
 
-data=$1 speech=$2 out=$3 config=${config:-$conf/mfcc.conf}
-cepstra=("$tool" "--config=$config" ${extra_config:+"--config=$extra_config"} "scp:$speech/audio.scp" "scp:$out/raw.scp")
+data=$1 speech=$2 out=$3 config=${config:-$conf/mfcc.conf} raw_form='' feats_form=
+if $compress; then # Other programs, such as Kaldi's, have no such option.
+  case $tool in compute-fbank | compute-lpcc | compute-mfcc | compute-plp) raw_form=--compress=two-byte ;; esac
+  [ "$processor" != process-feats ] || feats_form=--compress=features
+fi
+cepstra=("$tool" "--config=$config" ${extra_config:+"--config=$extra_config"} ${raw_form:+"$raw_form"}
+  "scp:$speech/audio.scp" "scp:$out/raw.scp")
 selection=("$detector" "--config=${config%.conf}_vad.conf" "--front-end=$config" "--speech=scp:$speech/speech.scp"
   "scp:$out/raw.scp" "scp:$out/vad.scp")
-processing=("$processor" "--config=${config%.conf}_process.conf" "--vad=scp:$out/vad.scp"
+processing=("$processor" "--config=${config%.conf}_process.conf" ${feats_form:+"$feats_form"} "--vad=scp:$out/vad.scp"
   "scp:$out/raw.scp" "scp:$out/feats.scp")
 supervectors=(make-supervectors "--config=$conf/supervector.conf" "$ubm" "scp:$out/feats.scp" "scp:$out/vectors.scp")
 

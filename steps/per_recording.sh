@@ -12,8 +12,6 @@ data=$1 command=("${@:2:$#-3}") input=${*:$#-1:1} output=$(table_file "${!#}") s
 [[ $input != */wav.scp ]] || segments=$(if_there "$data/segments")
 whole=("${command[@]}" ${segments:+"--segments=$segments"} "$input" "${!#}")
 exit_if_dry_run "${whole[@]}"
-work=$(begin_step "--data=$data" "--table=${input#scp:}" "$output" "${whole[@]}")
-[ -n "$work" ] || exit 0
-submit "$work" "${command[@]}" ${segments:+"--segments=$work/JOB/segments"} "scp:$work/JOB/in.scp" \
+run_step "--data=$data" "--table=${input#scp:}" "$output" "${whole[@]}" \
+  --each-job "${command[@]}" ${segments:+"--segments=$work/JOB/segments"} "scp:$work/JOB/in.scp" \
   "ark,scp:$work/JOB/out.ark,$work/JOB/out.scp"
-end_step "$work"

@@ -17,7 +17,5 @@ done
 ! $dry_run || exit 0
 [[ $audio == scp:* ]] || die "the first command's input must be an scp, so that it can be split; got '$audio'"
 [[ $audio != */wav.scp || ! -e $data/segments ]] || die "$data has segments, so read steps/find_speech.sh's audio.scp"
-work=$(begin_step "--data=$data" "--table=${audio#scp:}" "$output" "${commands[@]}")
-[ -n "$work" ] || exit 0
-submit "$work" "$utils/stream.py" "$work/JOB/in.scp" "ark,scp:$work/JOB/out.ark,$work/JOB/out.scp" "${commands[@]}"
-end_step "$work"
+run_step "--data=$data" "--table=${audio#scp:}" "$output" "${commands[@]}" \
+  --each-job "$utils/stream.py" "$work/JOB/in.scp" "ark,scp:$work/JOB/out.ark,$work/JOB/out.scp" "${commands[@]}"
