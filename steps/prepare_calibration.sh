@@ -4,10 +4,11 @@
 #
 # Usage: steps/prepare_calibration.sh [options] <exp-dir> <raw-scores.txt>...
 front_end=mfcc  # The front end whose kept frames count as speech; if empty, all that the finder heard counts
+durations=true  # Measure the seconds; a run that hears no audio cannot
 . "$(dirname "$0")/lib/calibration.sh"
 
 exp=$1
-for set in $(trial_sets); do
+! $durations || for set in $(trial_sets); do
   if [[ $set == *_enroll ]]; then spk2utt=$exp/data/$set/spk2utt; else spk2utt=; fi
   if [ -n "$front_end" ]; then decisions=feats/$front_end/$set/vad.scp; else decisions=speech/$set/speech.scp; fi
   "$steps/once.sh" --here true measure-speech ${front_end:+"--front-end=$conf/$front_end.conf"} \

@@ -3,13 +3,14 @@
 #
 # A script declares an option by a line `name=default  # Help`, in itself or in one of $option_files. Its
 # help is its opening comment and those lines, so the two cannot drift apart. Values are never evaluated.
+# An option declared as `name=()` may be repeated, and its array gets each value in turn.
 
 die() {
   echo "ERROR (${0##*/}) $*" >&2
   exit 1
 }
 
-option_names=() option_help="" script_help="" usage_line=""
+option_names=() repeatable_options=" " repeats=0 option_help="" script_help="" usage_line=""
 # Locals start with _, so that they hide no option.
 read_declarations() {
   local _file _line _name opening=true declaration='^([a-z_]+)=[^#]*  # (.*)$'
@@ -22,6 +23,7 @@ read_declarations() {
         _name=${BASH_REMATCH[1]}
         [[ " ${option_names[*]-} " != *" $_name "* ]] || continue
         option_names+=("$_name")
+        [[ $_line != "$_name=()"* ]] || repeatable_options+="$_name "
         printf -v _line '  --%-18s %s%s\n' "${_name//_/-}" "${BASH_REMATCH[2]}" "${!_name:+ (default: ${!_name})}"
         option_help+=$_line
       fi
@@ -34,6 +36,11 @@ set_option() {
   _name=${_name//-/_}
   [[ $_name =~ ^[a-z_]+$ && " ${option_names[*]-} " == *" $_name "* ]] || die "$1: no such option; --help lists them"
   [ $# -eq 2 ] || die "$1 needs a value"
+  if [[ $repeatable_options == *" $_name "* ]]; then
+    repeats=$((repeats + 1))
+    IFS= read -r -d '' "${_name}[$repeats]" < <(printf '%s\0' "$2") # Bash 3.2 has no other way to name an array.
+    return
+  fi
   case ${!_name} in
     true | false) [[ $2 == true || $2 == false ]] || die "$1: expected true or false, got '$2'" ;;
     '' | *[!0-9]*) ;;

@@ -3,6 +3,11 @@ import pytest
 from scipy import linalg, stats
 
 from support import assert_same_scores, fails, load, run, save, scores, sh, write
+from voxfuse.io.origin import Origin, common_origin
+from voxfuse.io.tables import InMemory
+from voxfuse.stages.counts import recordings_with_speech
+from voxfuse.system.manifest import Step
+from voxfuse.system.resolving import with_defaults
 from voxfuse.vectors.nap import NapOptions, remove_directions, train_nap
 from voxfuse.vectors.plda import Plda, train_lda, train_plda
 
@@ -120,3 +125,27 @@ def test_too_little_data_is_refused_with_what_is_needed(embeddings):
     fails(
         "train-plda", "ark:x.ark", write("one", *(f"{key} s" for key in embeddings)), "out", saying="needs 2 speakers"
     )
+
+
+def test_plda_counts_each_models_recordings_as_kaldi_does(kaldi, embeddings):
+    write("few", "one s00-0", "two s01-0 s01-1", "five s02-0 s02-1 s02-2 s02-3 s02-4")
+    write("trials", *(f"{model} s0{number}-4" for model in ("one", "two", "five") for number in range(4)))
+    sh("""ivector-compute-plda ark:spk2utt ark:x.ark plda
+          ivector-mean ark:few ark:x.ark ark:theirs.ark ark,t:counts
+          ivector-plda-scoring --num-utts=ark:counts plda ark:theirs.ark ark:x.ark trials counted
+          ivector-plda-scoring plda ark:theirs.ark ark:x.ark trials uncounted
+          project-vectors --spk2utt=few ark:x.ark ark:ours.ark
+          score="score --method=plda --plda=plda"
+          $score ark:ours.ark ark:x.ark trials noted
+          $score --num-utts=ark:counts ark:theirs.ark ark:x.ark trials given
+          $score --count-recordings=false ark:ours.ark ark:x.ark trials ignored""")  # fmt: skip
+    assert scores("counted") != scores("uncounted")
+    for ours, theirs in ("noted", "counted"), ("given", "counted"), ("ignored", "uncounted"):
+        assert_same_scores(scores(ours), scores(theirs), 1e-3)
+
+
+def test_counts_survive_jobs_and_an_older_system_counts_none():
+    assert common_origin({"1": Origin(counts={"a": 2}), "2": Origin(counts={"b": 3})}).counts == {"a": 2, "b": 3}
+    assert with_defaults(Step("score", ["out"], {"method": "plda"})).options["count-recordings"] is False
+    table = InMemory("vectors", [("a", np.ones(2)), ("b", np.ones(2)), ("silent", np.ones(0))])
+    assert recordings_with_speech(table, {"x": ["a", "b", "silent"], "y": ["a", "silent"]}) == {"x": 2}

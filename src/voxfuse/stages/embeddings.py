@@ -100,7 +100,7 @@ class Embedder:
         with located(key):
             return _only_speech(samples, rate, decisions)
 
-    def _of_chunk(self, samples: Vector, rate: int) -> Vector | None:
+    def of_chunk(self, samples: Vector, rate: int) -> Vector | None:
         band_rate = min(round(self._options.sample_frequency) or rate, self._network.rate)
         samples = resample(resample(samples, rate, band_rate), band_rate, self._network.rate)
         frames = self._fbank(samples * self._gain)
@@ -117,6 +117,6 @@ class Embedder:
         samples = self._speech_in(recording, speech)
         count = max(math.ceil(len(samples) / recording.rate / self._options.chunk_seconds), 1)
         with located(recording.key):
-            vectors = [self._of_chunk(chunk, recording.rate) for chunk in np.array_split(samples, count)]
+            vectors = [self.of_chunk(chunk, recording.rate) for chunk in np.array_split(samples, count)]
         heard = [vector for vector in vectors if vector is not None]
         return np.mean(heard, axis=0) if heard else np.zeros(0, np.float32)

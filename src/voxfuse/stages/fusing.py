@@ -58,7 +58,7 @@ class FuseOptions:
             raise InputError("give --weights or --model, not both")
 
 
-def _parse_weights(text: str, count: int) -> Vector:
+def parse_weights(text: str, count: int) -> Vector:
     if not text:
         return np.full(count, 1 / count)
     try:
@@ -74,7 +74,7 @@ class Fuser:
     def __init__(self, files: list[str], options: FuseOptions) -> None:
         """`files` names the systems' scores, in the order of their columns."""
         self._name = options.model
-        self._weights = _parse_weights(options.weights, len(files))
+        self._weights = parse_weights(options.weights, len(files))
         self._model = read_fusion(options.model) if options.model else None
         if self._model:
             _check_order(options.model, self._model.inputs, input_names(files))

@@ -106,7 +106,7 @@ class Manifest:
     @property
     def sample_rate(self) -> int:
         """The highest that a front end works at."""
-        return round(max(float(step.options.get("sample-frequency", _LOWEST_RATE)) for step in self.steps))
+        return round(max(float(step.options.get("sample-frequency") or _LOWEST_RATE) for step in self.steps))
 
     def check(self) -> None:
         made = set(INPUTS)

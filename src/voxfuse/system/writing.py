@@ -125,8 +125,11 @@ def _completed(exp: str, final: str, manifest: Manifest, paths: dict[str, str], 
     return replace(manifest, probe_scores=scores)
 
 
-def write_manifest(exp: str, final_scores: str) -> str:
-    """Returns why the system cannot take new audio, if it cannot. Its evaluation is sound all the same."""
+def write_manifest(exp: str, final_scores: str, unusable: str = "") -> str:
+    """Returns why the system cannot take new audio, if it cannot. Its evaluation is sound all the same.
+
+    `unusable` is such a reason that the caller knows already.
+    """
     exp = os.path.abspath(exp)
     final = os.path.relpath(final_scores, exp)
     if not final.startswith("scores/eval/") or not os.path.isfile(final_scores):
@@ -134,6 +137,8 @@ def write_manifest(exp: str, final_scores: str) -> str:
     os.makedirs(f"{exp}/work", exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="manifest-", dir=f"{exp}/work") as staging:
         try:
+            if unusable:
+                raise InputError(unusable)
             manifest, paths = _described(exp, final)
             if _is_current(exp, manifest, paths):
                 return ""
