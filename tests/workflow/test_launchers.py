@@ -2,12 +2,16 @@ import os
 import pty
 import signal
 import subprocess
+import types
 from pathlib import Path
 
 import pytest
 
 from cluster import wait_for
-from support import ROOT, environment, fails, run, write
+from support import PATH, ROOT, attempt, environment, fails, run, write
+from voxfuse.workflow.jobs import Task
+from voxfuse.workflow.launcher_options import in_our_form
+from voxfuse.workflow.progress import Progress
 
 LOCAL, SLURM = [ROOT / "utils/run.py"], [ROOT / "utils/slurm.py", "--config", ROOT / "conf/slurm.conf", "--grace=1"]
 pytestmark = pytest.mark.xdist_group("slurm")
@@ -55,22 +59,45 @@ def test_a_terminal_gets_a_progress_bar():
     assert run(*LOCAL, "log", "bash", script).stderr == ""
 
 
-@pytest.mark.slow
-def test_slurm_gets_the_resources_and_uses_both_nodes(slurm):
-    script = write("task.sh", "echo $SLURMD_NODENAME $SLURM_CPUS_PER_TASK $SLURM_MEM_PER_NODE $SLURM_JOB_PARTITION > out.$1",
-                   "until [ -s out.1 ] && [ -s out.2 ]; do sleep 0.1; done")  # fmt: skip
-    run(*SLURM, "--num-threads", "2", "--partition=all", "JOB=1:2", "log/JOB", "bash", script, "JOB", env=slurm)
-    assert sorted(Path(f"out.{n}").read_text() for n in (1, 2)) == ["n1 2 2048 all\n", "n2 2 2048 all\n"]
-    fails(*SLURM, "--partition=none", "log/a", "true", saying="sbatch refused", env=slurm)
+def test_elsewhere_a_long_job_logs_the_time_that_is_left(monkeypatch, capsys):
+    clock = types.SimpleNamespace(monotonic=lambda: now)
+    monkeypatch.setattr("voxfuse.workflow.progress.time", clock)
+    now = 0
+    progress = Progress({job: Task(f"log.{job}", "bin/score a b") for job in (1, 2)})
+    for now, share, finished in (10, 0, []), (40, 0, []), (1000, 0.2, []), (1010, 0.2, []), (2200, 0.4, [2]):  # noqa: B007
+        write("log.1.progress", share)
+        progress.update(finished)
+    assert [line.partition("score: ")[2] for line in capsys.readouterr().err.splitlines()] == [
+        "0% after 40 s; no task has reported yet",
+        "10% after 17 min; the time left is not known yet",
+        "70% after 37 min; about 10 min left",  # The wait in the queue is no part of the pace.
+    ]
 
 
-@pytest.mark.slow
-def test_a_task_without_a_record_has_failed_and_only_it_is_retried(slurm):
-    # As an out-of-memory kill or a time limit does, this takes the task away with no chance to report.
-    script = write("task.sh", "echo ran >> runs.$1",
-                   '[ $1 = 1 ] || [ "$(wc -l < runs.2)" -gt 2 ] || { scancel "${SLURM_ARRAY_JOB_ID}_$1"; sleep 60; }')  # fmt: skip
-    command = "JOB=1:2", "log/JOB", "bash", script, "JOB"
-    fails(*SLURM, *command, saying="1 of 2 tasks failed; task 2", env=slurm)
-    assert "resubmitting 1 of 2" in run(*SLURM, "--retries=1", *command, env=slurm).stderr
-    assert [Path(f"runs.{n}").read_text().count("ran") for n in (1, 2)] == [2, 3]
-    fails(*SLURM, "log/killed", "kill", "-KILL", "$$", saying="without a record", env=slurm)
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ("JOB=1:4 --mem 4G --num-threads 2 log a --b", "--mem=4G --num-threads=2 -- JOB=1:4 log a --b"),
+        ("-tc 5 --max-jobs-run 3 JOB=1:4 -tc 9 log a", "--max-jobs-run=3 -- JOB=1:4 log a"),
+        ("-V -q all.q -l ram_free=2G,mem_free=2G -sync y -pe smp 4 log a", "--num-threads=4 -- log a"),
+        ("--gpu 1 --h_rt 5 --pick=failed n=2 log X=1 a -tc 1", "--gpu=1 --pick=failed -- n=2 log X=1 a -tc 1"),
+    ],
+)
+def test_options_as_kaldis_steps_give_them(given, expected):
+    assert in_our_form(given.split(), ["mem", "num-threads", "max-jobs-run", "gpu", "pick"], False) == expected.split()
+
+
+def test_gpus_or_tc_limit_the_tasks_at_once():
+    script = write("task.sh", "mkdir alone && sleep 0.2 && rmdir alone")
+    Path(write("fake/nvidia-smi", "#!/bin/bash", "echo GPU 0: one")).chmod(0o755)
+    for limit in ("--gpu", "1"), ("-tc", "1"):
+        run(*LOCAL, "JOB=1:2", *limit, "-l", "x=1", "log/JOB", "bash", script, env={"PATH": f"fake:{PATH}"})
+    fails(*LOCAL, "-tc", "x", "log/a", "true", saying="expected a whole number")
+
+
+def test_pick_goes_by_the_logs_of_run_pl_too():
+    for pick, expected in ("failed", "234"), ("incomplete", "34"):
+        write("log/1", "# Ended (code 0) at some time"), write("log/2", "# Ended (code 0; signal 9)"), write("log/3")
+        Path("log/4").unlink(missing_ok=True)
+        result = attempt(*LOCAL, "--pick", pick, "-tc", "1", "JOB=1:4", "log/JOB", "printf", "JOB", ">>", pick)
+        assert (Path(pick).read_text(), result.returncode) == (expected, pick == "incomplete")

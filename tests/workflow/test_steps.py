@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from support import ROOT, fails, load, run, write
 from voxfuse.io.audio import write_wav
+from voxfuse.io.writer import write_table
 from voxfuse.workflow.records import Step, read_record
 from voxfuse.workflow.shards import balance
 
@@ -53,6 +54,32 @@ def test_a_step_is_redone_when_a_module_that_its_script_imports_changes(script):
     assert output()[0] == "two"
     write("local/direct.py", "TEXT = 'three'")
     assert output()[0] == "three"
+
+
+def test_a_current_step_ends_before_it_imports_voxfuse_unless_a_file_was_touched():
+    command = STEPS / "once.sh", "cp", write("input", "one"), "exp/output"
+
+    def imports_voxfuse():
+        return "voxfuse.cli" in run(*command, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+
+    assert [imports_voxfuse(), imports_voxfuse()] == [True, False]
+    times = os.stat("input")
+    write("input", "two")
+    os.utime("input", ns=(times.st_atime_ns, times.st_mtime_ns))  # As `cp -p` or rsync may leave it.
+    assert imports_voxfuse()
+    assert Path("exp/output").read_text() == "two\n"
+
+
+@pytest.mark.slow
+def test_one_job_and_split_passes_train_the_same_ubm(rng):
+    with write_table("ark,scp:feats.ark,feats.scp") as table:
+        for key in "abc":
+            table[key] = rng.normal(size=(400, 3))
+    for name, seconds in ("one", 1), ("split", 10**7):
+        write("data/utt2dur", *(f"{key} {seconds}" for key in "abc"))
+        run(STEPS / "train_ubm.sh", "--nj=2", "--num-gauss=4", "--num-iters=2", "data", "feats.scp", f"{name}/ubm")
+    assert [len(os.listdir(f"{name}/log")) for name in ("one", "split")] == [1, 7]
+    assert Path("one/ubm").read_bytes() == Path("split/ubm").read_bytes()
 
 
 def test_a_dry_run_refuses_a_program_that_could_not_run():

@@ -103,7 +103,7 @@ def run_together(steps: list[list[str]], jobs: int) -> bool:
                 # Work for this machine goes first, so that those steps catch up with the ones that will queue.
                 due = [request for request in waiting if request.submissions[0].cmd == THIS_MACHINE] or waiting
                 waiting = [request for request in waiting if request not in due]
-                all_well = _serve(due, jobs)
+                all_well = _serve(sorted(due, key=lambda request: request.seat), jobs)
             elif isinstance(event := events.get(), _Request):
                 waiting.append(event)
             elif running.pop(event).returncode:
