@@ -50,10 +50,10 @@ def split(data: str, unit: Unit, table: str, jobs: int, work: str) -> None:
     if unit == "model":
         members = invert(read_map(os.path.join(data, "utt2spk")))
     elif unit == "test":
-        for _, line in numbered_lines(os.path.join(data, "trials")):
-            words = line.split()
-            # The test is the second field, or the third in VoxCeleb's order.
-            trials.setdefault(next((w for w in words[1:] if w in utterances), words[-1]), []).append(line)
+        from voxfuse.io.trials import read_trials  # It needs numpy, which no other step's helper should wait for.
+
+        for model, test, _ in read_trials(os.path.join(data, "trials")).spelled_as((), utterances).rows():
+            trials.setdefault(test, []).append(f"{model} {test}")
         members = {key: [key] for key in trials}
     else:  # A recording's segments stay together, so that it is decoded once.
         members = invert({key: segments[key].split()[0] if segments else key for key in utterances})
