@@ -3,6 +3,7 @@
 import contextlib
 import getpass
 import os
+import re
 import socket
 import subprocess
 import tempfile
@@ -88,3 +89,14 @@ def counting_launcher():
     write("queue.pl", "#!/bin/bash", f'echo "$@" >> "{Path.cwd()}/calls"; exec "{ROOT}/utils/run.py" "$@"')
     Path("queue.pl").chmod(0o755)
     return os.path.abspath("queue.pl")
+
+
+def assert_few_waits():
+    """25 at most, with one to spare for --librispeech, which makes its audio."""
+    assert 0 < len(Path("calls").read_text().splitlines()) <= 24
+
+
+def assert_disk_as_estimated(outcome, exp):
+    estimate = int(re.search(r"writes about (\d+) MB", outcome.stderr)[1])
+    written = sum(file.lstat().st_size for file in Path(exp).rglob("*") if not file.is_dir()) / 1e6
+    assert 0.9 * written < estimate < 1.5 * written

@@ -13,6 +13,9 @@ mfcc=$feats/mfcc lpcc=$feats/lpcc ubm=$model/gmm/ubm.mdl root_gmm=$model/gmm/roo
 if stage 0 "Synthetic voices"; then
   make_audio $((nj < 2 ? nj : 2)) "$root/local/prepare_demo.py" "--speakers=$speakers"
   check_data "$exp/source"
+  mfcc_sets="$(sets_for ubm channels cohort) $(trial_sets)" lpcc_sets="$(sets_for svm_background) $(trial_sets)"
+  need_disk 38MB/h "$mfcc_sets" 25MB/h "$lpcc_sets" 37kB/recording "$lpcc_sets" \
+    $((40 + num_gauss / 6))kB/model cohort "$(trial_sets)"
 fi
 
 if stage 1 "Features"; then
@@ -20,10 +23,10 @@ if stage 1 "Features"; then
     spawn "$steps/find_speech.sh" "$data/$set" "$speech/$set"
   done
   wait_for_spawned
-  for set in $(sets_for ubm channels cohort) $(trial_sets); do
+  for set in $mfcc_sets; do
     spawn "$steps/make_feats.sh" --tool compute-mfcc --config "$conf/mfcc.conf" "$data/$set" "$speech/$set" "$mfcc/$set"
   done
-  for set in $(sets_for svm_background) $(trial_sets); do
+  for set in $lpcc_sets; do
     spawn "$steps/make_feats.sh" --tool compute-lpcc --config "$conf/lpcc.conf" "$data/$set" "$speech/$set" "$lpcc/$set"
   done
 fi

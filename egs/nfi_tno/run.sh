@@ -16,6 +16,9 @@ if stage 0 "Data"; then
   # The paper gives no sizes. These make 1024 and 256 components of six hours, and 2048 and 512 of a NIST background.
   num_gauss=${num_gauss:-$("$utils/choose_size.py" --seconds-each=20 --most=2048 "$data/$(sets_for ubm)")}
   root_gauss=${root_gauss:-$("$utils/choose_size.py" --seconds-each=80 --most=512 "$data/$(sets_for channels)")}
+  mfcc_sets="$(sets_for ubm channels cohort) $(trial_sets)" lpcc_sets="$(sets_for svm_background) $(trial_sets)"
+  need_disk 38MB/h "$mfcc_sets" 25MB/h "$lpcc_sets" 37kB/recording "$lpcc_sets" \
+    $((40 + num_gauss / 6))kB/model cohort "$(trial_sets)"
 fi
 
 if stage 1 "Features (sections 4.1 and 5.1)"; then
@@ -23,10 +26,10 @@ if stage 1 "Features (sections 4.1 and 5.1)"; then
     spawn "$steps/find_speech.sh" "$data/$set" "$speech/$set"
   done
   wait_for_spawned
-  for set in $(sets_for ubm channels cohort) $(trial_sets); do
+  for set in $mfcc_sets; do
     spawn "$steps/make_feats.sh" --tool compute-mfcc --config "$conf/mfcc.conf" "$data/$set" "$speech/$set" "$mfcc/$set"
   done
-  for set in $(sets_for svm_background) $(trial_sets); do
+  for set in $lpcc_sets; do
     spawn "$steps/make_feats.sh" --tool compute-lpcc --config "$conf/lpcc.conf" "$data/$set" "$speech/$set" "$lpcc/$set"
   done
 fi

@@ -22,6 +22,15 @@ if stage 0 "Data"; then
     case $set in dev_test) speakers=dev_enroll ;; eval_test) speakers=eval_enroll ;; *) speakers=$set ;; esac
     make_lists "$steps/once.sh" --here true "$utils/split_by_gender.py" "$data/$speakers" "$data/$set" "$by_gender/$set"
   done
+  # Each size of UBM has its enrolled models, and its copy of the impostors' features.
+  enrolled=$(for split in $(splits); do echo "${split}_enroll"; done) copied=$enrolled
+  ! $needs_background || copied=$(for split in $(splits); do echo background; done)
+  rates=("60MB/h" "$sets" "34MB/h" "$copied" "$((num_gauss * 2 / 3))kB/model" "$enrolled")
+  if $sweep; then
+    for size in $sweep_sizes; do rates+=("34MB/h" "$copied" "$((size * 3 / 2))kB/model" "$enrolled"); done
+    [ ! -d "$data/background" ] || for split in $(splits); do rates+=("34MB/h" background); done
+  fi
+  need_disk "${rates[@]}"
 fi
 
 if stage 1 "Features (section 3)"; then

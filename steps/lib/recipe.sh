@@ -4,6 +4,7 @@ exp=  # Folder for everything that the run writes; by default exp/ beside run.sh
 stage=  # Redo this stage and all after it, even if they are current
 stop_stage=99  # Stop after this stage
 allow_overlap=false  # Go on if an evaluated person is also in a training role
+check_disk=true  # Stop early if the disk has no room for the run
 option_files+=("${BASH_SOURCE[0]}")
 # shellcheck source=/dev/null
 . "$(dirname "$0")/cmd.sh"
@@ -19,12 +20,17 @@ conf_dir=$(absolute "$conf")
 # The experiment's folders. A dry run has them in a temporary place, where it makes only lists.
 unset VOXFUSE_FORCE VOXFUSE_DRY_ROOT
 real_exp=$exp given_data=${data-} more_results=() lock_link=
-clean_up() {
+on_exit() {
+  local status=$?
+  [ $status -ne 0 ] || (wait_for_spawned) || status=$?
+  wait
   [ -z "$lock_link" ] || rm -f "$lock_link"
   [ -z "${VOXFUSE_DRY_ROOT-}" ] || rm -rf "$VOXFUSE_DRY_ROOT"
+  exit $status
 }
 trap 'exit 130' INT
-trap '[ $? -ne 0 ] || wait_for_spawned; wait; clean_up' EXIT
+trap on_exit EXIT
+waits_at_exit=true
 if $dry_run; then
   VOXFUSE_DRY_ROOT=$(mktemp -d "${TMPDIR:-/tmp}/voxfuse.XXXXXXXX")
   export VOXFUSE_DRY_ROOT
@@ -65,6 +71,12 @@ finish_recipe() {
 check_data() {
   make_lists "$steps/prepare_data.sh" --allow-overlap "$allow_overlap" \
     --calibrated-on "${fusion_from:+$fusion_from/fusion/people}" "$@" "$data"
+}
+
+# need_disk <rate> <set>... [<rate> <set>...]...: stops unless there is room for what the stages after 0 will write.
+# A rate is such as 40MB/h, 36kB/recording or 150kB/model.
+need_disk() {
+  if $check_disk && ! $dry_run && [ "$stop_stage" -gt 0 ]; then "$utils/check_disk.py" "$exp" "$@"; fi
 }
 
 # make_audio <threads> <script>...: runs a script that writes audio, and its data directories in $exp/source.

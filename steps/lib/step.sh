@@ -59,9 +59,11 @@ end_step() { "$utils/end_step.py" "$1"; }
 
 # spawn <step>...: notes a step that needs nothing from the other spawned ones. wait_for_spawned runs them all at once,
 # and their jobs share each submission to the launcher.
-spawned=()
+spawned=() waits_at_exit=false
 spawn() {
-  if $dry_run || [[ $nj -eq 1 && $cmd == utils/run.py || $BASH_SUBSHELL -gt 0 ]]; then "$@"; else spawned+=($# "$@"); fi
+  if $dry_run || [[ $nj -eq 1 && $cmd == utils/run.py || $BASH_SUBSHELL -gt 0 ]]; then "$@"; return; fi
+  spawned+=($# "$@")
+  $waits_at_exit || trap '[ $? -ne 0 ] || wait_for_spawned' EXIT
 }
 
 wait_for_spawned() {
@@ -70,7 +72,6 @@ wait_for_spawned() {
   spawned=()
   "$utils/together.py" "$nj" "$@" || exit $? # In a trap, a bare exit would give the status from before it.
 }
-trap '[ $? -ne 0 ] || wait_for_spawned' EXIT
 
 # The file of `scp:FILE.scp` or `ark:FILE.ark`.
 table_file() {

@@ -6,6 +6,7 @@ import pytest
 import soundfile
 
 import voxfuse
+from cluster import assert_disk_as_estimated, assert_few_waits, counting_launcher
 from support import ROOT, assert_same_scores, fails, load, recipe, results, run, scores, write
 from voxfuse.io.audio import read_audio, write_wav
 from voxfuse.io.text import read_map
@@ -224,8 +225,11 @@ def test_first_mistakes_are_named(own_data):
 
 @pytest.mark.slow
 def test_the_adaptation_recipe_with_its_sweeps(own_data):
-    options = "--num-gauss", "8", "--sweep", "true", "--sweep-sizes", "8 16"
-    printed = run(recipe("nist02"), "--data", own_data, "--exp", "exp", *options).stdout
+    options = "--num-gauss", "8", "--sweep", "true", "--sweep-sizes", "8 16", "--cmd", counting_launcher()
+    outcome = run(recipe("nist02"), "--data", own_data, "--exp", "exp", *options)
+    printed = outcome.stdout
+    assert_few_waits()
+    assert_disk_as_estimated(outcome, "exp")
     assert {system for _, system in results("exp")} == {"gmm", "mmi", "agmm"}
     # With 8 components and 4 speakers of each gender, the EERs are 11% to 18%, and 25% to 27% for the A-GMM.
     for (_, system), row in results("exp").items():
@@ -253,7 +257,8 @@ def test_the_custom_recipe(own_data, stripped):
                 write_wav(f"{key}.wav", np.repeat(read_audio(file)[0], 2), 16000)
             write(listing, *(f"{key} {key}.wav" for key in files))
         options = ["--sample-frequency", "16000"]
-    run(recipe("custom"), "--data", own_data, "--exp", "exp", *options)
+    run(recipe("custom"), "--data", own_data, "--exp", "exp", "--cmd", counting_launcher(), *options)
+    assert_few_waits()
     assert float(results("exp")["eval", "fusion"]["eer"]) < 0.3
     assert_recipes_own_scores(Path("exp").absolute(), "fusion", "uncalibrated_score" if stripped else "score")
     call = read_map(f"{own_data}/eval_enroll/wav.scp", None)["eval000-enroll0"]

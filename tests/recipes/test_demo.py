@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from cluster import wait_for
+from cluster import assert_disk_as_estimated, assert_few_waits, counting_launcher, wait_for
 from support import (
     ROOT,
     all_scores,
@@ -49,16 +49,20 @@ def test_scores_depend_on_neither_jobs_nor_list_order(demo, jobs):
     for file in Path("data").glob("*/*"):
         lines = file.read_text().splitlines()
         write(file, *random.Random(jobs).sample(lines, len(lines)))
-    run(recipe("nist03"), "--data", "data", "--exp", "exp", "--nj", jobs, "--stop-stage", "5", *DEMO_SIZES)
+    options = ["--stop-stage", "5"] if jobs == "1" else ["--cmd", counting_launcher()]
+    outcome = run(recipe("nist03"), "--data", "data", "--exp", "exp", "--nj", jobs, *options, *DEMO_SIZES)
     assert_same_scores(all_scores("exp"), all_scores(demo))
+    assert_disk_as_estimated(outcome, "exp")
+    if jobs != "1":  # The demo and nfi_tno are this recipe without its last stage.
+        assert_few_waits()
 
 
 @pytest.mark.slow
 @pytest.mark.xdist_group("slurm")
 def test_through_slurm_with_one_task_cancelled(demo, slurm):
-    # A wrapper cancels one task of the first array of compute-lpcc; everything else is the user's cmd.sh line.
+    # A wrapper cancels one task of the first array of cepstra; everything else is the user's cmd.sh line.
     write("slow/sbatch", "#!/bin/bash", 'id=$(PATH=${PATH#*/slow:} sbatch "$@") || exit', "echo $id",
-          f'[[ "$*" != */lpcc/* ]] || ! mkdir "{Path.cwd()}/cancelled" 2> /dev/null || scancel "${{id}}_1"')  # fmt: skip
+          f'[[ "$*" != *raw.scp* ]] || ! mkdir "{Path.cwd()}/cancelled" 2> /dev/null || scancel "${{id}}_1"')  # fmt: skip
     Path("slow/sbatch").chmod(0o755)
     settings = slurm | {"PATH": f"{Path.cwd()}/slow:{environment()['PATH']}"}
     command = (
@@ -70,7 +74,7 @@ def test_through_slurm_with_one_task_cancelled(demo, slurm):
         "--cmd",
         "utils/slurm.py --config conf/slurm.conf --grace 1",
     )
-    fails(*command, saying="1 of 2 tasks failed", env=settings)
+    fails(*command, saying="1 of 2 tasks failed; task 1 was cancelled", env=settings)
     run(*command, env=settings)
     assert_same_scores(all_scores("on slurm"), all_scores(demo))
 
@@ -163,6 +167,14 @@ def test_a_failed_write_then_reruns_that_do_only_what_is_needed(small_run):
     shutil.copy("exp/scores/eval/raw/gmm.txt", "exp/scores/eval/raw/svm.txt")
     following = {f"scores/eval/{name}.txt" for name in ("raw/fusion", "svm", "fusion")}
     assert redone("--num-gauss", "8") == following | {"manifest.json"}
+
+
+@pytest.mark.slow
+def test_stage_0_asks_a_cluster_for_no_more_cores_than_a_node_has():
+    write("libri/SPEAKERS.TXT")
+    options = "--librispeech", "libri", "--exp", "exp", "--nj", "200", "--cmd", counting_launcher()
+    fails(recipe("nist03"), *options, saying="holds no audio")
+    assert Path("calls").read_text().startswith("--num-threads 4 JOB=1:1 ")
 
 
 def test_two_runs_cannot_share_a_folder():
