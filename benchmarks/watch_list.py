@@ -26,11 +26,14 @@ from peers import ROOT, Cost, print_header, print_row, quoted, shell
 from voxfuse.io.audio import write_wav
 from voxfuse.io.trials import Trials
 from voxfuse.io.validation import read_data_dir
-from voxfuse.scores.identification import posteriors
+from voxfuse.scores.identification import of_any_voice
 from voxfuse.system.audio import recordings_of
+from voxfuse.system.batch import Audio
+from voxfuse.system.enrolment import Source
 from voxfuse.system.entries import Known, entries_of_data
 from voxfuse.system.listening import PRINTS
 from voxfuse.system.store import Draft, open_folder
+from voxfuse.system.voices import VoiceChoice
 from voxfuse.system.watch_list import editing
 
 _PRIOR = 0.5
@@ -43,7 +46,7 @@ def enrol(system, known, folder):
     first = {known.person(model): model for model in sorted(known.spk2utt, reverse=True)}
     data = known.of_speakers(first.values())
     with editing(folder) as editor:
-        editor.add(system, data.spk2utt, lambda: entries_of_data(system, data))
+        editor.add(system, data.spk2utt, lambda: entries_of_data(system, data, system.intake(VoiceChoice())))
     return system.read_enrolment(str(folder))
 
 
@@ -54,16 +57,23 @@ def answers(system, enrolment, questioned):
     # A model is named after its chapter, and so is each test.
     tests = [key for key in questioned.utt2spk if key.rpartition("-")[0] not in models]
     tests = [key for key in tests if questioned.utt2spk[key] in people]
-    results = system.score(enrolment, recordings_of(questioned, tests), Trials.every(models, tests))
-    by_test = (column.reshape(len(models), -1).T for column in (results.scores, results.log_ratios))
-    for test, scores, ratios in zip(tests, *by_test, strict=True):
-        seconds = np.array([(enrolment.seconds[model], results.test_seconds[test]) for model in models])
-        at_face_value, own = system.grounds.calibrations["none"](scores, seconds), people == questioned.utt2spk[test]
+    examiner = system.examiner(enrolment)
+    for recording in recordings_of(questioned, tests):
+        found = examiner(Audio({recording.key: recording}), Trials.every(models, [recording.key]))
+        scores, ratios = found.results.scores, found.results.log_ratios
+        own = people == questioned.utt2spk[recording.key]
+        by_voice, seconds = (
+            found.by_voice,
+            [enrolment.seconds[model] for model in found.by_voice.trials.models.strings()],
+        )
+        at_face_value = examiner.at_face_value(
+            by_voice.scores, np.column_stack([seconds, [each.seconds for each in by_voice.voices]])
+        )
         row = [own[scores.argmax()]]
         for listed in np.ones_like(own), ~own:
-            found = posteriors(ratios[listed], at_face_value[listed], np.arange(listed.sum()), _PRIOR)
-            best = scores[listed].argmax()
-            row.append(found.people[best] if found and not np.isnan(ratios[listed][best]) else np.nan)
+            rows, best = found.rows[listed].T, scores[listed].argmax()
+            answer = of_any_voice(by_voice.log_ratios[rows], at_face_value[rows], np.arange(listed.sum()), _PRIOR)
+            row.append(answer.people[best] if answer and not np.isnan(ratios[listed][best]) else np.nan)
         yield row
 
 
@@ -92,7 +102,7 @@ def fill(system, folder, people):
             for table, array in entry.parts.items()
         }
         described = entry.recordings[0].for_scoring | {PRINTS: np.zeros((0, 0), np.float32)}
-        recordings = [Known(name, f"{number:024x}", described, {})]
+        recordings = [Known(name, f"{number:024x}", described, {}, Source(f"{name}.wav", f"{number:064x}"))]
         draft.put(replace(entry, name=name, person=name, parts=parts, recordings=recordings))
     draft.commit()
 

@@ -12,6 +12,8 @@ per_folder=false  # Each folder that is given holds one person's audio, and name
 person=  # Whose the models are, if a person has several
 gender=  # m or f; needed for a new model if the system tells both apart and the audio has no spk2gender
 channel=  # Side of two-channel audio to read: A or 0, B or 1
+voice=  # Enrol this one of a recording's two voices: 1 is heard first, and 2 is the other
+split=true  # Refuse a recording with two clear voices; false takes it as one
 replace=false  # Discard the earlier recordings of these models
 list=false  # Print a table of the folder's models
 remove=  # Remove this person or model, and all that was derived from their voice
@@ -21,4 +23,4 @@ mem=  # Memory for each job, such as 4G
 
 exec "$utils/enroll.py" "--name=$name" "--per-folder=$per_folder" "--person=$person" "--gender=$gender" \
   "--channel=${channel:--1}" "--replace=$replace" "--list=$list" "--remove=$remove" \
-  "--run-own-stages=$run_own_stages" "--cmd=$cmd" "--nj=$nj" "--mem=$mem" -- "$@"
+  "--voice=${voice:-0}" "--split=$split" "--run-own-stages=$run_own_stages" "--cmd=$cmd" "--nj=$nj" "--mem=$mem" -- "$@"

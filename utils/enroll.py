@@ -26,6 +26,7 @@ from voxfuse.system.folders import JobSettings
 from voxfuse.system.loading import RunOwnStages
 from voxfuse.system.store import entries_of_folder
 from voxfuse.system.trained import System
+from voxfuse.system.voices import VoiceChoice
 from voxfuse.system.watch_list import Listed, as_name, editing, listed, remove_from
 
 
@@ -123,13 +124,14 @@ def main(
     *,
     naming: Naming,
     upkeep: Upkeep,
+    choice: VoiceChoice,
     channel: Side = -1,
     run_own_stages: RunOwnStages = False,
     jobs: JobSettings,
 ) -> None:
     *audio, folder = audio_and_folder
     if upkeep != Upkeep():
-        if audio or naming != Naming():
+        if audio or naming != Naming() or choice != VoiceChoice():
             raise InputError("--list and --remove take only <exp-dir> and <enrolled-dir>, and no options for adding")
         _keep_up(folder, upkeep)
         return
@@ -140,16 +142,18 @@ def main(
     if not naming.name and _pairs_its_utterances(data):
         data = enrolment_of_pairs(data, audio[0])[0]
     data.trials = None
+    choice.require_one(len(data.utt2spk))
     guessed = _name_models(data, audio, naming)
 
     def entries() -> Iterator[Entry]:
         if shares := jobs.shares(data, data.spk2utt):
             options = f"--run-own-stages={run_own_stages}", f"--replace={naming.replace}"
-            job = [os.path.abspath(__file__), *options, system.folder, "DATA", "OUT"]
+            voice = f"--split={choice.split}", f"--voice={choice.voice}"
+            job = [os.path.abspath(__file__), *options, *voice, system.folder, "DATA", "OUT"]
             for part in jobs.run(folder, list(map(data.subset, shares)), job):
                 yield from entries_of_folder(part)
         else:
-            yield from entries_of_data(system, data, progress)
+            yield from entries_of_data(system, data, system.intake(choice), progress)
 
     with editing(folder) as editor:
         if not naming.person:

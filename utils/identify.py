@@ -14,10 +14,11 @@ import voxfuse
 from voxfuse.io.segments import Side
 from voxfuse.io.text import write_lines
 from voxfuse.report.tables import as_tsv
-from voxfuse.system.audio import read_data, recordings_of
+from voxfuse.system.audio import BOTH, QuestionedSide, questioned_recordings, read_questioned
 from voxfuse.system.folders import JobSettings, claimed_or_temporary
-from voxfuse.system.identifying import SearchOptions, identification_header, identification_rows
+from voxfuse.system.identifying import SearchOptions, identification_header, identification_rows, identify
 from voxfuse.system.loading import RunOwnStages
+from voxfuse.system.voices import Split
 
 
 def main(
@@ -29,16 +30,18 @@ def main(
     reference: Annotated[str, "Recordings of other people in the case's conditions"] = "",
     out: Annotated[str, "Folder for the jobs' lists and logs"] = "",
     table: Annotated[str, "File to write the table to"] = "-",
-    channel: Side = -1,
+    split: Split = True,
+    channel: QuestionedSide = -1,
     reference_channel: Side = -1,
     run_own_stages: RunOwnStages = False,
     jobs: JobSettings,
 ) -> None:
     system = voxfuse.load(exp, run_own_stages=run_own_stages)
-    enrolment, data = system.read_enrolment(enrolled), read_data(audio, channel)
+    enrolment, data = system.read_enrolment(enrolled), read_questioned(audio, channel)
     population = system.read_reference(reference, channel=reference_channel) if reference else None
     if shares := jobs.shares_by_recording(data, data.utt2spk):
         words = [f"--top={options.top}", f"--prior={options.prior}", f"--run-own-stages={run_own_stages}"]
+        words += [f"--split={split}", f"--channel={BOTH if channel == BOTH else -1}"]
         if reference:
             words += [f"--reference={os.path.abspath(reference)}", f"--reference-channel={reference_channel}"]
         job = [os.path.abspath(__file__), *words, "--table", "OUT", system.folder, os.path.abspath(enrolled), "DATA"]
@@ -47,8 +50,8 @@ def main(
             parts = jobs.run(folder, list(map(data.subset, shares)), job)
             lines = [line for part in parts for line in Path(part).read_text("utf-8").splitlines()[1:]]
     else:
-        recordings = progress(recordings_of(data, data.utt2spk), total=len(data.utt2spk))
-        found = system.search(enrolment, recordings, options, population)
+        recordings = progress(questioned_recordings(data, data.utt2spk, channel), total=len(data.utt2spk))
+        found = identify(system.examiner(enrolment, population, split), recordings, options)
         lines = [line for each in found for line in as_tsv(list(identification_rows(system.manifest, each)))]
     lines.sort(key=lambda line: line.split("\t")[1])  # By test, and so by rank within each.
     write_lines(table, [*as_tsv([identification_header(system.manifest)]), *lines])

@@ -25,7 +25,7 @@ def main(grounds: str, known: str, questioned: str, reference: str, output: str)
     enrolment = joined(list(system.enroll_data(read_data_dir(known), check_band=False)))
     names = tests.trials.tests.names
     recordings = progress(recordings_of(tests, names), total=len(names))
-    results = system.score(enrolment, recordings, tests.trials, system.read_reference(reference))
+    results = system.examiner(enrolment, reference).score(recordings, tests.trials)
     if notes := Counter(results.notes[np.isnan(results.log_ratios)]):
         [(cause, _)] = notes.most_common(1)
         warn(f"{notes.total()} of {len(results.notes)} ratios are withheld, most often with the note: {cause}")

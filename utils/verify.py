@@ -5,6 +5,7 @@ Usage: utils/verify.py [options] <exp-dir> <enrolled-dir> <audio>...
 """
 
 import contextlib
+import functools
 import os
 from itertools import islice
 from typing import Annotated
@@ -17,12 +18,13 @@ from voxfuse.io.segments import Side
 from voxfuse.io.text import write_lines
 from voxfuse.io.trials import Trials, read_trials
 from voxfuse.report.tables import as_tsv
-from voxfuse.system.audio import read_data, recordings_of
+from voxfuse.system.audio import BOTH, QuestionedSide, location_of, questioned_recordings, read_questioned
 from voxfuse.system.deciding import DecisionOptions
 from voxfuse.system.folders import JobSettings, claimed_or_temporary
 from voxfuse.system.kept import KeptResults
 from voxfuse.system.loading import RunOwnStages
 from voxfuse.system.verdicts import table_rows
+from voxfuse.system.voices import Split
 
 _ROWS_AT_ONCE = 4096
 
@@ -37,7 +39,9 @@ def main(
     out: Annotated[str, "Folder to keep the scores and the jobs' logs in"] = "",
     keep_features: Annotated[bool, "With --out: keep the features too"] = True,
     table: Annotated[bool, "Print the table"] = True,
-    channel: Side = -1,
+    report: Annotated[str, "HTML file to write the case's report to"] = "",
+    split: Split = True,
+    channel: QuestionedSide = -1,
     reference_channel: Side = -1,
     run_own_stages: RunOwnStages = False,
     decision: DecisionOptions,
@@ -46,23 +50,29 @@ def main(
     system = voxfuse.load(exp, run_own_stages=run_own_stages)
     threshold = decision.threshold(system.manifest, system.grounds, has_reference=bool(reference))
     enrolment = system.read_enrolment(enrolled)
-    data = read_data(audio, channel)
+    data = read_questioned(audio, channel)
     listed = read_trials(trials) if trials else data.trials or Trials.every(enrolment.speakers, data.utt2spk)
     listed = listed.spelled_as(enrolment.speakers, data.utt2spk)
     listed.require("model", enrolment.speakers, enrolled)
     listed.require("test", data.utt2spk, "the audio")
     data.trials = listed = listed.sorted()
     tests = listed.tests.names
-    recordings = progress(recordings_of(data, tests), total=len(tests))
+    recordings = progress(questioned_recordings(data, tests, channel), total=len(tests))
     shares = jobs.shares_by_recording(data, tests)
     population = system.read_reference(reference, channel=reference_channel) if reference else None
+    examiner = system.examiner(enrolment, population, split)
 
     with contextlib.ExitStack() as stack:
+        if report:  # Opened now, so that a name that will not do is known before the work.
+            from voxfuse.system.case_report import case_report, report_file
+
+            page = stack.enter_context(report_file(report))
         if shares or out:
             keep_features = keep_features and bool(out)
             out = stack.enter_context(claimed_or_temporary(out, "verification"))
         if shares:
             options = ["--table=false", f"--keep-features={keep_features}", f"--run-own-stages={run_own_stages}"]
+            options += [f"--split={split}", f"--channel={BOTH if channel == BOTH else -1}"]
             if reference:
                 options += [f"--reference={os.path.abspath(reference)}", f"--reference-channel={reference_channel}"]
             job = [
@@ -80,9 +90,12 @@ def main(
             if (now.speakers, now.seconds) != (enrolment.speakers, enrolment.seconds):
                 raise InputError(f"{enrolled} was changed while the jobs ran; run them again")
         elif out:
-            results = KeptResults(system, out, keep_features).score(enrolment, recordings, listed, population)
+            results = KeptResults(system, out, keep_features).score(examiner, recordings, listed)
         else:
-            results = system.score(enrolment, recordings, listed, population)
+            results = examiner.score(recordings, listed)
+        if report:
+            read = functools.partial(questioned_recordings, data, channel=channel)
+            page.write(case_report(examiner, results, threshold, read, functools.partial(location_of, data)))
 
     rows = table_rows(system.manifest, enrolment.seconds, results, threshold)
     while table and (block := list(islice(rows, _ROWS_AT_ONCE))):

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from voxfuse.scores.identification import best_of_each, posteriors
+from voxfuse.scores.identification import best_of_each, of_any_voice, posteriors
 
 
 def of(ratios, people=None, prior=0.5, face=None):
     people = np.arange(len(ratios)) if people is None else np.array(people)
-    return posteriors(np.log(ratios), np.log(face or ratios), people, prior)
+    return of_any_voice(np.log([ratios]), np.log([face or ratios]), people, prior)
 
 
 def test_it_is_bayes_rule_with_none_of_them():
@@ -23,6 +23,17 @@ def test_a_withheld_ratio_keeps_its_prior_unless_its_score_is_high():
     assert of([50, np.nan], face=[50, 500]) is None
     assert of([0.1, np.nan], face=[0.1, 30]) is None
     assert of([np.nan], face=[0.1]) is None
+
+
+def test_two_voices_may_both_be_listed():
+    ratios = np.log([[900, 0.01, 0.01], [0.01, 900, 0.01]])
+    found = of_any_voice(ratios, ratios, np.arange(3), 0.5)
+    assert found.people[0] == found.people[1] > 0.98
+    assert max(found.people[2], found.nobody) < 0.001
+    assert of_any_voice(0 * ratios, 0 * ratios, np.arange(3), 0.3).nobody == pytest.approx(0.7)
+    second_withheld = ratios * [[1], [np.nan]]
+    assert of_any_voice(second_withheld, ratios, np.arange(3), 0.5) is None
+    assert of_any_voice(second_withheld, ratios - [[0], [10]], np.arange(3), 0.5).people[0] > 0.98
 
 
 def test_posteriors_come_true_as_often_as_they_say(rng):

@@ -1,10 +1,11 @@
 """From the likelihood ratios of everyone on a list to the probability of each, and of none of them."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from voxfuse.arrays import Vector
+from voxfuse.arrays import Matrix, Vector
 
 _MOST_DOUBT = 0.1  # Of the probability: what the people with no ratio may gain by their scores, if those are believed.
 
@@ -30,11 +31,30 @@ def posteriors(log_ratios: Vector, at_face_value: Vector, people: Vector, prior:
     person would then get the credit. So there is no answer if believing those scores (`at_face_value`) changes much.
     """
     withheld = np.isnan(log_ratios)
-    if withheld.all():
-        return None
     answer = _by_bayes(np.where(withheld, 0, log_ratios), people, prior)
     believing = _by_bayes(np.where(withheld, np.maximum(at_face_value, 0), log_ratios), people, prior)
     return answer if np.maximum(believing.people - answer.people, 0).sum() <= _MOST_DOUBT else None
+
+
+def of_any_voice(log_ratios: Matrix, at_face_value: Matrix, people: Vector, prior: float) -> Posteriors | None:
+    """As `posteriors`, with a row for each voice of a recording: that each person is among them, and that nobody is.
+
+    `prior` is for the recording, so each voice has less. The people's may sum to more than 1, since two may be heard.
+    """
+    if np.isnan(log_ratios).all():
+        return None
+    each_prior = 1 - (1 - prior) ** (1 / len(log_ratios))
+    answers = [
+        found
+        for rows in zip(log_ratios, at_face_value, strict=True)
+        if (found := posteriors(*rows, people, each_prior))
+    ]
+    if len(answers) < len(log_ratios):
+        return None
+    among = np.zeros(len(answers[0].people))
+    for answer in answers:
+        among += (1 - among) * answer.people
+    return Posteriors(among, math.prod(answer.nobody for answer in answers))
 
 
 def best_of_each(scores: Vector, people: Vector) -> Vector:

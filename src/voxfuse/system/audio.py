@@ -6,22 +6,31 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from voxfuse.arrays import Array
 from voxfuse.errors import InputError, located
 from voxfuse.io.arguments import convert_value
-from voxfuse.io.audio import FULL_SCALE, MAX_RATE
+from voxfuse.io.audio import FULL_SCALE, MAX_RATE, read_audio
 from voxfuse.io.datadir import DataDir
 from voxfuse.io.ids import AUDIO_SUFFIXES
 from voxfuse.io.recordings import Recording, cut_recording, read_recordings
-from voxfuse.io.segments import Segment, Side
+from voxfuse.io.segments import Segment, Side, is_mono
+from voxfuse.io.text import invert
 from voxfuse.io.validation import data_from_files, raise_faults, read_data_dir
+from voxfuse.options import Names, Range
 from voxfuse.system.batch import Audio
 
 Sound = str | os.PathLike[str] | tuple[Array, int]  # A file, or samples and their rate as soundfile.read gives them.
+BOTH = -2
+QuestionedSide = Annotated[
+    int,
+    "Side of two-channel audio to read: A or 0, B or 1, or both; -1 expects mono",
+    Range(BOTH),
+    Names(a=0, b=1, both=BOTH),
+]
 _BATCH_SAMPLES = 1 << 23  # 17 minutes at 8 kHz.
 _BATCH_RECORDINGS = 256
 _LOUDEST = 16  # Times full scale. Decoders overshoot a little.
@@ -91,6 +100,20 @@ def read_data(audio: Sequence[str], channel: int) -> DataDir:
     return DataDir({name: {key: row for part in parts for key, row in part.tables[name].items()} for name in names})
 
 
+def read_questioned(audio: Sequence[str], channel: int) -> DataDir:
+    """As `read_data`. With BOTH, only the utterances for which a data directory names a side have one."""
+    data = read_data(audio, 0 if channel == BOTH else channel)
+    if channel == BOTH:
+        listed = read_data_dir(audio[0], audio="unopened") if is_data_dir(audio[0]) else DataDir()
+        sideless = {key: data.segment(key)._replace(side=listed.segment(key).side) for key in data.utt2spk}
+        data.tables["segments"] = {key: str(segment) for key, segment in sideless.items()}
+    return data
+
+
+def location_of(data: DataDir, key: str) -> str:
+    return data.tables["wav.scp"][data.segment(key).recording]
+
+
 def digest_of(recording: Recording) -> str:
     """The same for the same samples, whatever file they came in."""
     digest = hashlib.sha256(np.ascontiguousarray(recording.samples, np.float32).data)
@@ -100,6 +123,28 @@ def digest_of(recording: Recording) -> str:
 
 def recordings_of(data: DataDir, keys: Iterable[str]) -> Iterator[Recording]:
     return read_recordings(data.tables["wav.scp"], {key: data.segment(key) for key in keys})
+
+
+def _with_both_sides(key: str, audio: Array, rate: int, segment: Segment, location: str) -> Recording:
+    """Its samples have two columns, unless the audio is mono or the segment names a side."""
+    if segment.side >= 0 or is_mono(audio):
+        return cut_recording(key, audio, rate, segment, location)
+    if audio.shape[1] > 2:
+        raise InputError(f"it has {audio.shape[1]} channels, and --channel both takes two; choose one by its number")
+    sides = [cut_recording(key, audio, rate, segment._replace(side=side), location).samples for side in (0, 1)]
+    return Recording(key, np.column_stack(sides), rate, "")
+
+
+def questioned_recordings(data: DataDir, keys: Iterable[str], channel: int) -> Iterator[Recording]:
+    """Of data from `read_questioned`."""
+    if channel != BOTH:
+        yield from recordings_of(data, keys)
+        return
+    for name, own in invert({key: data.segment(key).recording for key in keys}).items():
+        with located(f"{name} ({(location := location_of(data, own[0]))})"):
+            audio, rate = read_audio(location)
+            cut = [_with_both_sides(key, audio, rate, data.segment(key), location) for key in own]
+        yield from cut
 
 
 def _on_our_scale(samples: Array) -> Array:
@@ -132,31 +177,43 @@ def side_of(channel: int | str) -> int:
         return convert_value(Side, str(channel))
 
 
-def read_sound(sound: Sound, channel: int | str) -> Recording:
-    """A file is known by its name, as in enroll.sh and verify.sh."""
-    side = side_of(channel)
-    if isinstance(sound, str | os.PathLike):
-        data = data_from_files([os.fspath(sound)], side)
-        return next(recordings_of(data, data.utt2spk))
+def file_of(sound: Sound) -> str:
+    """Empty for samples."""
+    return os.path.abspath(sound) if isinstance(sound, str | os.PathLike) else ""
+
+
+def read_sound(sound: Sound, channel: int | str, is_questioned: bool = False) -> Recording:
+    """A file is known by its name, as in enroll.sh and verify.sh. Only a questioned sound may keep both its sides."""
+    both = is_questioned and str(channel).lower() == "both"
+    side = -1 if both else side_of(channel)
+    if file := file_of(sound):
+        if not both:
+            data = data_from_files([file], side)
+            return next(recordings_of(data, data.utt2spk))
+        data = data_from_files([file], 0)
+        data.tables.pop("segments", None)
+        return next(questioned_recordings(data, data.utt2spk, BOTH))
     if not _is_array(sound):
         raise InputError(f"expected a file's name or (samples, rate), got {type(sound).__name__}")
+    assert isinstance(sound, tuple)
     samples, rate = sound
     if not isinstance(rate, int | float | np.number) or not 0 < rate <= MAX_RATE or rate % 1:
         raise InputError(f"expected (samples, rate) with a whole rate of 1 to {MAX_RATE} Hz")
     columns = _on_our_scale(np.asarray(samples))
     with located("the samples"):
         audio = columns if columns.ndim == 2 else columns[:, None]
-        return cut_recording("samples", audio, int(rate), Segment("samples", side=side), "the samples")
+        cut = _with_both_sides if both else cut_recording
+        return cut("samples", audio, int(rate), Segment("samples", side=side), "the samples")
 
 
-def read_sounds(sounds: Sound | Sequence[Sound], channel: int | str) -> Iterator[Recording]:
-    """Files, folders of them, and samples. No two get one key."""
+def read_sounds(sounds: Sound | Sequence[Sound], channel: int | str) -> Iterator[tuple[Recording, str]]:
+    """Files, folders of them, and samples; each with its `file_of`. No two get one key."""
     keys: set[str] = set()
     for given in as_sounds(sounds):
         each: Sequence[Sound] = files_in(given) if isinstance(given, str | os.PathLike) else [given]
         for sound in each:
             recording = read_sound(sound, channel)
-            yield recording._replace(key=unused_key(recording.key, keys))
+            yield recording._replace(key=unused_key(recording.key, keys)), file_of(sound)
 
 
 def unused_key(key: str, used: set[str]) -> str:
@@ -171,7 +228,7 @@ def in_batches(recordings: Iterable[Recording], most: int = _BATCH_RECORDINGS) -
     for recording in recordings:
         # A segment is a view, which would keep its whole recording in memory.
         batch[recording.key] = recording if recording.file else recording._replace(samples=recording.samples.copy())
-        samples += len(recording.samples)
+        samples += recording.samples.size
         if samples >= _BATCH_SAMPLES or len(batch) == min(most, _BATCH_RECORDINGS):
             yield batch
             batch, samples = Audio(), 0

@@ -1,5 +1,6 @@
 """A trained system's steps at work: from known recordings to models, and from questioned ones to scores."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -42,6 +43,8 @@ class Engine:
         steps = self.program.steps_of(Phase.KNOWN_RECORDING, Phase.MODEL)
         used = {name for step in steps for name in step.names}
         self.basis = Basis(steps, {name: digest for name, digest in manifest.files.items() if name in used})
+        trial_outputs = (step.output for step in self.program.steps_of(Phase.TRIAL))
+        self.part_scores = [name for name in trial_outputs if re.fullmatch(r"raw/[^/]+\.txt", name)]  # Before fusion.
         scored_with = self.program.read_by(Phase.TRIAL) - {MODEL_SECONDS}
         self._model_tables = [step.output for step in steps if step.output in scored_with]
         heard = {name for step in self.program.steps_of(Phase.KNOWN_RECORDING) for name in step.outputs}

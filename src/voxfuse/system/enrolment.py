@@ -1,7 +1,7 @@
 """Enrolled models, as scoring takes them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from voxfuse.errors import InputError
@@ -25,12 +25,20 @@ class Basis:
         return Basis([with_defaults(step) for step in self.steps], self.files)
 
 
+class Source(NamedTuple):
+    """Where a known recording came from."""
+
+    file: str  # Its name, with no folder.
+    sha256: str  # Of the file. Empty if there was none.
+
+
 @dataclass(frozen=True)
 class Enrolment:
     basis: Basis
     speakers: dict[str, Speaker]
     seconds: dict[str, float]
     tables: dict[str, Keyed]  # By their names in the manifest.
+    sources: dict[str, Source] = field(default_factory=dict)  # By recording. Earlier releases kept none.
 
 
 def joined(parts: list[Enrolment]) -> Enrolment:
@@ -69,7 +77,7 @@ def enrolment_of(given: Iterable[Model]) -> Enrolment:
         raise InputError("two of the models have one name; give enroll a name= for each")
     first, seconds = models[0].enrolment, {model.name: model.seconds for model in models}
     if all(model.enrolment is first for model in models):
-        return Enrolment(first.basis, speakers, seconds, first.tables)
+        return Enrolment(first.basis, speakers, seconds, first.tables, first.sources)
     if any(model.enrolment.basis != first.basis for model in models):
         raise InputError("the models were enrolled with different systems")
     tables: dict[str, InMemory] = {}

@@ -8,11 +8,12 @@ from voxfuse.arrays import Array
 from voxfuse.io.datadir import DataDir
 from voxfuse.io.recordings import Recording
 from voxfuse.io.tables import InMemory
-from voxfuse.system.audio import digest_of, recordings_of
+from voxfuse.system.audio import digest_of, location_of, recordings_of
 from voxfuse.system.batch import Speaker
 from voxfuse.system.engine import Engine
-from voxfuse.system.enrolment import Enrolment
+from voxfuse.system.enrolment import Enrolment, Source
 from voxfuse.system.listening import CONDITIONS, PRINTS
+from voxfuse.system.voices import Intake
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Known:
     digest: str  # Of its samples. Empty if an earlier release enrolled it.
     for_scoring: dict[str, Array]
     for_modelling: dict[str, Array]  # With these, a model can be made again without the audio.
+    source: Source | None = None
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,9 @@ def entries_in(
             of_recordings[name] = table
     for model, speaker in enrolment.speakers.items():
         recordings = [
-            Known(key, digests.get(key, ""), arrays_of(key, of_recordings), for_modelling(key))
+            Known(
+                key, digests.get(key, ""), arrays_of(key, of_recordings), for_modelling(key), enrolment.sources.get(key)
+            )
             for key in speaker.recordings
         ]
         parts = arrays_of(model, of_models)
@@ -59,15 +63,22 @@ def arrays_of(key: str, tables: dict[str, Any]) -> dict[str, Array]:
 
 
 def _modelled(
-    engine: Engine, speakers: dict[str, Speaker], heard: dict[str, Any], digests: dict[str, str]
+    engine: Engine,
+    speakers: dict[str, Speaker],
+    heard: dict[str, Any],
+    digests: dict[str, str],
+    sources: dict[str, Source],
 ) -> Iterator[Entry]:
     # A stage of the user's own may make its models from audio, which is not kept.
     tables = {name: heard[name] for name in engine.modelled_from if isinstance(heard.get(name), InMemory)}
-    return entries_in(engine.make_models(speakers, heard), digests, lambda key: arrays_of(key, tables))
+    enrolment = replace(engine.make_models(speakers, heard), sources=sources)
+    return entries_in(enrolment, digests, lambda key: arrays_of(key, tables))
 
 
-def enroll_entries(engine: Engine, speakers: dict[str, Speaker], recordings: Iterable[Recording]) -> Iterator[Entry]:
-    """Audio that a speaker has twice counts once."""
+def enroll_entries(
+    engine: Engine, speakers: dict[str, Speaker], recordings: Iterable[Recording], intake: Intake
+) -> Iterator[Entry]:
+    """The recordings have come through `intake`. Audio that a speaker has twice counts once."""
     digests: dict[str, str] = {}
 
     def noted(recording: Recording) -> Recording:
@@ -79,14 +90,15 @@ def enroll_entries(engine: Engine, speakers: dict[str, Speaker], recordings: Ite
         name: replace(speaker, recordings=sorted({digests[key]: key for key in speaker.recordings[::-1]}.values()))
         for name, speaker in speakers.items()
     }
-    return _modelled(engine, distinct, heard, digests)
+    return _modelled(engine, distinct, heard, digests, intake.sources)
 
 
 def entries_of_data(
-    engine: Engine, data: DataDir, progress: Callable[[list[str]], Iterable[str]] = iter
+    engine: Engine, data: DataDir, intake: Intake, progress: Callable[[list[str]], Iterable[str]] = iter
 ) -> Iterator[Entry]:
     for speakers, keys in engine.speaker_groups(data, progress):
-        yield from enroll_entries(engine, speakers, recordings_of(data, keys))
+        recordings = (intake(each, location_of(data, each.key)) for each in recordings_of(data, keys))
+        yield from enroll_entries(engine, speakers, recordings, intake)
 
 
 def with_recordings(engine: Engine, entry: Entry, recordings: list[Known]) -> Entry:
@@ -97,5 +109,7 @@ def with_recordings(engine: Engine, entry: Entry, recordings: list[Known]) -> En
             if name in engine.modelled_from or name in known.for_scoring:
                 heard.setdefault(name, InMemory(name))[known.key] = array
     speaker = Speaker(entry.person, entry.gender, sorted(known.key for known in recordings))
-    [made] = _modelled(engine, {entry.name: speaker}, heard, {known.key: known.digest for known in recordings})
+    digests = {known.key: known.digest for known in recordings}
+    sources = {known.key: known.source for known in recordings if known.source}
+    [made] = _modelled(engine, {entry.name: speaker}, heard, digests, sources)
     return made

@@ -11,12 +11,12 @@ from voxfuse.errors import InputError
 from voxfuse.io.recordings import Recording
 from voxfuse.io.trials import Trials
 from voxfuse.options import AT_LEAST_ONE, PROBABILITY
-from voxfuse.scores.identification import Posteriors, best_of_each, posteriors
+from voxfuse.scores.identification import Posteriors, best_of_each, of_any_voice
 from voxfuse.system.audio import in_batches
-from voxfuse.system.examining import Examiner
+from voxfuse.system.examining import NO_ROW, Examination, Examiner
 from voxfuse.system.judging import NO_SPEECH
 from voxfuse.system.manifest import Manifest
-from voxfuse.system.verdicts import WITHHELD, Results, Verdict, table_cells, table_header, verdicts
+from voxfuse.system.verdicts import WITHHELD, Verdict, table_cells, table_header, verdicts
 
 _TRIALS_AT_ONCE = 500_000
 _SEARCHED_FOR_COPIES = 10  # The best people. That search is slow, and a copy scores far above other speech.
@@ -66,23 +66,29 @@ class _Search:
         by_test = trials.tests.rows_by_name().values()
         return np.concatenate([rows[best_of_each(scores[rows], self._people)[:count]] for rows in by_test])
 
-    def _posteriors(self, results: Results, test: str, rows: Vector) -> tuple[Posteriors | None, str]:
-        ratios, scores = results.log_ratios[rows], results.scores[rows]
+    def _posteriors(self, examination: Examination, rows: Vector) -> tuple[Posteriors | None, str]:
+        results = examination.by_voice
+        heard = np.array(
+            [own for own in examination.rows[rows].T if own[0] != NO_ROW and results.scores[own[0]] > -np.inf]
+        )
+        ratios, scores = results.log_ratios[heard], results.scores[heard]  # Shape (voices, models).
         if np.isnan(ratios).all():
             return None, ""
-        seconds = np.column_stack([self._model_seconds, np.full(len(rows), results.test_seconds[test])])
-        at_face_value = self._examiner.at_face_value(scores, seconds)
-        if found := posteriors(ratios, at_face_value, self._people, self._options.prior):
+        seconds = np.broadcast_arrays(self._model_seconds, [[voice.seconds] for voice in results.voices[heard[:, 0]]])
+        at_face_value = self._examiner.at_face_value(scores.ravel(), np.reshape(seconds, (2, -1)).T).reshape(
+            heard.shape
+        )
+        if found := of_any_voice(ratios, at_face_value, self._people, self._options.prior):
             return found, ""
-        rival = self.models[int(np.where(np.isnan(ratios), scores, -np.inf).argmax())]
+        rival = self.models[int(np.where(np.isnan(ratios), scores, -np.inf).max(axis=0).argmax())]
         return None, f"there is no posterior, since {rival} scores high and has no ratio"
 
-    def identification(self, results: Results, test: str, rows: Vector) -> Identification:
+    def identification(self, examination: Examination, test: str, rows: Vector) -> Identification:
         """`rows` are the test's trials, one for each model."""
-        prior = self._options.prior
+        prior, results = self._options.prior, examination.results
         if np.isneginf(results.scores[rows]).all():
             return Identification(test, [], None, prior, NO_SPEECH)
-        found, note = self._posteriors(results, test, rows)
+        found, note = self._posteriors(examination, rows)
         best = best_of_each(results.scores[rows], self._people)[: self._options.top]
         matches: list[Match] = []
         for place, (model, _, verdict) in zip(best, verdicts(self._seconds, results.where(rows[best])), strict=True):
@@ -96,9 +102,9 @@ class _Search:
 def identify(examiner: Examiner, recordings: Iterable[Recording], options: SearchOptions) -> Iterator[Identification]:
     search = _Search(examiner, options)
     for audio in in_batches(recordings, most=max(_TRIALS_AT_ONCE // len(search.models), 1)):
-        results, _ = examiner(audio, Trials.every(search.models, audio), shortlist=search.shortlist)
-        for test, rows in results.trials.tests.rows_by_name().items():
-            yield search.identification(results, test, rows)
+        examination = examiner(audio, Trials.every(search.models, audio), shortlist=search.shortlist)
+        for test, rows in examination.results.trials.tests.rows_by_name().items():
+            yield search.identification(examination, test, rows)
 
 
 def _probability(value: float | None) -> object:

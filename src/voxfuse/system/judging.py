@@ -12,7 +12,7 @@ from voxfuse.arrays import Matrix, Vector
 from voxfuse.frontend.conditions import MEASURES
 from voxfuse.io.tables import InMemory
 from voxfuse.io.trials import Trials
-from voxfuse.scores.calibration import LEAST_SECONDS
+from voxfuse.scores.calibration import LEAST_SECONDS, Calibration
 from voxfuse.scores.copies import SHARED, likeness
 from voxfuse.scores.familiarity import SECONDS, Familiar
 from voxfuse.scores.populations import LEAST_REFERENCES, impostors, nearness, pooled_spread
@@ -130,6 +130,19 @@ class _Method(NamedTuple):
         return "test" if self.questioned_group is None else "both"
 
 
+class Account(NamedTuple):
+    """How a trial was judged, for a report."""
+
+    known: str  # Each side's conditions, in words.
+    questioned: str
+    calibration: Calibration | None
+
+
+def _in_words(side: _Side) -> str:
+    words = side.obstacle or side.unfamiliar or "like the development set"
+    return words if side.group is None else f"{words}; the reference has recordings like it"
+
+
 class Judge:
     """For the trials of one enrolment. Each is judged by itself, whatever else is in its batch."""
 
@@ -241,6 +254,14 @@ class Judge:
                 impostors(np.array([side.scores for side in questioned])[:, as_models], pooled).normalise(scores)
             )
         return np.mean(normalised, axis=0)
+
+    def account(self, questioned: Questioned, model: str, test: str) -> Account:
+        """Of a trial that has been judged."""
+        gender = self._enrolment.speakers[model].gender
+        sides = self._known[model], self._questioned_sides(questioned, gender)[test]
+        method = self._method(*sides, gender)
+        calibration = None if isinstance(method, str) else self._grounds.calibrations[method.normalised]
+        return Account(_in_words(sides[0]), _in_words(sides[1]), calibration)
 
     def _is_copy(self, model: str, audio_print: Matrix) -> bool:
         prints = (self._enrolment.tables[PRINTS][key] for key in self._enrolment.speakers[model].recordings)

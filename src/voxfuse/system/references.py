@@ -24,6 +24,7 @@ from voxfuse.system.audio import (
     Sound,
     as_sounds,
     digest_of,
+    file_of,
     files_under,
     in_batches,
     is_data_dir,
@@ -125,7 +126,6 @@ def forget_references() -> None:
 
 def _kept(engine: Engine, given: Sound | Sequence[Sound], channel: int | str) -> Enrolment | None:
     """From the user's cache, if this system has met the same audio before. None if no recording is usable."""
-    given = _listed(given)  # It is read again, since all its audio may not fit in memory.
     keys = sorted(recording.key for recording in _recordings(given, channel))[:_MOST_USED]
     name = hashlib.sha256(repr([library_stamps(), engine.manifest, keys]).encode(errors="replace")).hexdigest()[:32]
     folder = cache_folder() / _CACHE / name
@@ -148,7 +148,9 @@ class Reference:
 
     def __init__(self, engine: Engine, grounds: Grounds, given: Sound | Sequence[Sound], channel: int | str) -> None:
         self.engine, self._familiar = engine, grounds.familiar
-        self._stored = _kept(engine, given, channel)
+        self.name = os.path.abspath(given) if isinstance(given, str | os.PathLike) else "a list of recordings"
+        self._given = _listed(given)  # It is read again, since all its audio may not fit in memory.
+        self._stored = _kept(engine, self._given, channel)
         self.keys: list[str] = []
         self.people = 0
         self.groups: list[Vector] = []
@@ -169,6 +171,12 @@ class Reference:
                 if len(rows) >= LEAST_REFERENCES:
                     self.groups.append(rows)
                 self.people += len(rows)
+
+    def locations(self) -> list[str]:
+        """Of the audio that was given, as in a wav.scp. Samples have none."""
+        if isinstance(self._given, str | os.PathLike):
+            return sorted(read_data_dir(os.fspath(self._given), audio="unopened").tables["wav.scp"].values())
+        return [file for sound in as_sounds(self._given) if (file := file_of(sound))]
 
     def _groups_at_length(self, length: int) -> list[tuple[Group, bool]]:
         """Each group, and whether most of it is familiar."""

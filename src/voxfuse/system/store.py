@@ -11,9 +11,9 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from voxfuse.arrays import Array
 from voxfuse.errors import InputError, located
@@ -23,7 +23,7 @@ from voxfuse.io.text import write_lines
 from voxfuse.io.writer import write_table
 from voxfuse.system import archived
 from voxfuse.system.batch import Speaker
-from voxfuse.system.enrolment import FILE, Basis, Enrolment
+from voxfuse.system.enrolment import FILE, Basis, Enrolment, Source
 from voxfuse.system.entries import Entry, Known, arrays_of, entries_in
 from voxfuse.system.manifest import Step
 
@@ -46,6 +46,10 @@ class Record(NamedTuple):
     digests: list[str]
     shelf: str
     recordings_file: str  # Of what the model can be made from again. Empty if nothing was kept.
+    sources: Mapping[str, Sequence[str]] = {}  # By key: the file's name and hash, where they are known.
+
+    def source(self, key: str) -> Source | None:
+        return Source(*self.sources[key]) if key in self.sources else None
 
 
 def _checked_name(name: str) -> str:
@@ -76,7 +80,8 @@ class StoredList:
         records = sorted(self.records.items())
         speakers = {name: Speaker(each.person, each.gender, each.keys) for name, each in records}
         tables: dict[str, Keyed] = {**self.of_recordings, **self.of_models}
-        return Enrolment(self.basis, speakers, {name: each.seconds for name, each in records}, tables)
+        sources = {key: Source(*source) for _, each in records for key, source in each.sources.items()}
+        return Enrolment(self.basis, speakers, {name: each.seconds for name, each in records}, tables, sources)
 
     def entry(self, name: str, for_modelling: bool = True) -> Entry:
         """What is kept for modelling can be read only by whoever holds the folder's lock."""
@@ -88,17 +93,19 @@ class StoredList:
                 table, _, key = label.partition(":")
                 kept.setdefault(key, {})[table.replace("|", " ")] = array
         recordings = [
-            Known(key, digest, arrays_of(key, self.of_recordings), kept.get(key, {}))
+            Known(key, digest, arrays_of(key, self.of_recordings), kept.get(key, {}), record.source(key))
             for key, digest in zip(record.keys, record.digests, strict=True)
         ]
         return Entry(name, record.person, record.gender, record.seconds, arrays_of(name, self.of_models), recordings)
 
 
-def _records(lines: dict[str, list[object]], shelves: Container[str]) -> dict[str, Record]:
+def _records(lines: dict[str, list[Any]], shelves: Container[str]) -> dict[str, Record]:
     """The file may have been edited, or come from anywhere."""
-    records = {name: Record._make(line) for name, line in lines.items()}
+    records = {name: Record(*line) for name, line in lines.items()}
     for each in records.values():
         "".join([each.person, each.gender, *each.keys, *each.digests])  # It raises unless all are texts.
+        for file, digest in each.sources.values():
+            "".join([file, digest])
         if not each.seconds >= 0 or len(each.keys) != len(each.digests) or each.shelf not in shelves:
             raise ValueError
         if each.recordings_file:
@@ -225,7 +232,10 @@ class Draft:
                 for table, array in known.for_scoring.items():
                     tables.setdefault(_OF_RECORDINGS + table, {})[known.key] = array
             keys, digests = [each.key for each in entry.recordings], [each.digest for each in entry.recordings]
-            self._records[entry.name] = Record(entry.person, entry.gender, entry.seconds, keys, digests, shelf, file)
+            sources = {each.key: each.source for each in entry.recordings if each.source}
+            self._records[entry.name] = Record(
+                entry.person, entry.gender, entry.seconds, keys, digests, shelf, file, sources
+            )
         self._listings[shelf] = write_shelf(path, tables)
         _sync(path)
         self._waiting, self._waiting_bytes = [], 0

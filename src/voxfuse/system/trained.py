@@ -4,42 +4,45 @@ import dataclasses
 import functools
 import math
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from voxfuse.errors import InputError, located, require_keys
+from voxfuse.errors import InputError, located
 from voxfuse.io.recordings import Recording
 from voxfuse.io.text import parse_gender
 from voxfuse.io.trials import Trials
 from voxfuse.system import store, watch_list
 from voxfuse.system.adding import Change
 from voxfuse.system.archived import is_same_basis
-from voxfuse.system.audio import Sound, digest_of, in_batches, read_sound, read_sounds
-from voxfuse.system.batch import Batch, Speaker
+from voxfuse.system.audio import Sound, digest_of, file_of, read_sound, read_sounds
+from voxfuse.system.batch import Audio, Speaker
 from voxfuse.system.deciding import DecisionOptions
 from voxfuse.system.engine import Engine
 from voxfuse.system.enrolment import Enrolment, Model, enrolment_of
 from voxfuse.system.entries import Entry, enroll_entries
 from voxfuse.system.examining import Examiner
-from voxfuse.system.grounds import Grounds, read_grounds
+from voxfuse.system.grounds import Grounds, read_grounds, why_no_ratios
 from voxfuse.system.identifying import Identification, SearchOptions, identify
-from voxfuse.system.references import Reference
-from voxfuse.system.verdicts import Results, Verdict, verdicts
+from voxfuse.system.references import Reference, as_models
+from voxfuse.system.verdicts import Verdict, verdicts
+from voxfuse.system.voices import Intake, VoiceChoice
 from voxfuse.system.watch_list import Listed, as_name
 
 Folder = str | os.PathLike[str]
 GivenReference = Reference | Sound | Sequence[Sound] | None
 
 
-def _recordings_for(speaker: Speaker, sounds: Sound | Sequence[Sound], channel: int | str) -> Iterator[Recording]:
+def _recordings_for(
+    speaker: Speaker, sounds: Sound | Sequence[Sound], channel: int | str, intake: Intake
+) -> Iterator[Recording]:
     """Each is added to the speaker's as it is read. Audio that comes twice counts once."""
     seen = set()
-    for recording in read_sounds(sounds, channel):
+    for recording, file in read_sounds(sounds, channel):
         if (digest := digest_of(recording)) not in seen:
             seen.add(digest)
             speaker.recordings.append(recording.key)
-            yield recording
+            yield intake(recording, file)
     if not seen:
         raise InputError("there are no recordings to enrol on")
 
@@ -58,11 +61,17 @@ class System(Engine):
         gender: str | None = None,
         name: str = "known",
         channel: int | str = -1,
+        voice: int | None = None,
+        split: bool = True,
     ) -> Model:
-        """One speaker's model in memory, from files, folders of them, or (samples, rate) pairs."""
-        name = as_name(name)
+        """One speaker's model in memory, from files, folders of them, or (samples, rate) pairs.
+
+        A recording with two clear voices is refused, unless `voice` picks one or `split` is false.
+        """
+        name, intake = as_name(name), self.intake(VoiceChoice(split, voice or 0))
         speaker = self.speaker_for(name, gender or "", "", None, "give gender='m' or gender='f'")
-        return Model(name, self.enroll_speakers({name: speaker}, _recordings_for(speaker, recordings, channel)))
+        enrolment = self.enroll_speakers({name: speaker}, _recordings_for(speaker, recordings, channel, intake))
+        return Model(name, dataclasses.replace(enrolment, sources=intake.sources))
 
     def add(
         self,
@@ -74,16 +83,20 @@ class System(Engine):
         person: str | None = None,
         replace: bool = False,
         channel: int | str = -1,
+        voice: int | None = None,
+        split: bool = True,
     ) -> Change:
         """Add a model to an enrolment folder, or recordings to the model of that name."""
-        name = as_name(name)
+        name, intake = as_name(name), self.intake(VoiceChoice(split, voice or 0))
         with watch_list.editing(folder) as editor:
             earlier = editor.speakers.get(name)
             advice = "give gender='m' or gender='f'"
             speaker = self.speaker_for(name, gender or "", person or "", earlier, advice, replace)
 
             def entries() -> Iterator[Entry]:
-                return enroll_entries(self, {name: speaker}, _recordings_for(speaker, recordings, channel))
+                return enroll_entries(
+                    self, {name: speaker}, _recordings_for(speaker, recordings, channel, intake), intake
+                )
 
             [change] = editor.add(self, [name], entries, replace=replace)
         return change
@@ -95,9 +108,6 @@ class System(Engine):
     def listed(self, folder: Folder) -> list[Listed]:
         return watch_list.listed(folder)
 
-    def _as_reference(self, given: GivenReference) -> Reference | None:
-        return given if given is None or isinstance(given, Reference) else self.read_reference(given)
-
     def verify(
         self,
         model: Model,
@@ -105,23 +115,34 @@ class System(Engine):
         *,
         reference: GivenReference = None,
         channel: int | str = -1,
+        split: bool = True,
         p_target: float | None = None,
         c_miss: float = 1,
         c_fa: float = 1,
         false_alarm_rate: float | None = None,
+        report: str | os.PathLike[str] | None = None,
     ) -> Verdict:
         """Compare a file, or (samples, rate), with a model from `enroll` or `read_models`.
 
         With `p_target` and the costs, or with `false_alarm_rate`, the verdict also says whether it is `accepted`.
+        `report` names an HTML file to write the case's report to.
         """
         if not isinstance(model, Model):
             raise InputError(f"expected a model from enroll or read_models, got {type(model).__name__}")
         prior, rate = (math.nan if value is None else value for value in (p_target, false_alarm_rate))
         decision = DecisionOptions(prior, c_miss, c_fa, rate)
         threshold = decision.threshold(self.manifest, self.grounds, has_reference=reference is not None)
-        questioned = read_sound(recording, channel)
+        questioned = read_sound(recording, channel, is_questioned=True)
         trials = Trials.of([(model.name, questioned.key, None)])
-        results = self.score(model.enrolment, [questioned], trials, self._as_reference(reference))
+        examiner = self.examiner(model.enrolment, reference, split)
+        results = examiner.score([questioned], trials)
+        if report is not None:
+            from voxfuse.system.case_report import case_report, report_file
+
+            with report_file(os.fspath(report)) as file:
+                file.write(
+                    case_report(examiner, results, threshold, lambda _: [questioned], lambda _: file_of(recording))
+                )
         [(_, _, verdict)] = verdicts(model.enrolment.seconds, results, threshold)
         return verdict
 
@@ -134,6 +155,7 @@ class System(Engine):
         prior: float = SearchOptions.prior,
         reference: GivenReference = None,
         channel: int | str = -1,
+        split: bool = True,
     ) -> Identification:
         """The people who best match a recording, among those of an enrolment folder or among some models."""
         if isinstance(models, str | os.PathLike):
@@ -141,7 +163,8 @@ class System(Engine):
         else:
             enrolment = enrolment_of(models.values() if isinstance(models, Mapping) else models)
         options = SearchOptions(top, prior)
-        [found] = self.search(enrolment, [read_sound(recording, channel)], options, self._as_reference(reference))
+        questioned = read_sound(recording, channel, is_questioned=True)
+        [found] = identify(self.examiner(enrolment, reference, split), [questioned], options)
         return found
 
     def read_models(self, folder: Folder) -> dict[str, Model]:
@@ -190,30 +213,20 @@ class System(Engine):
         """Other people in a case's conditions: a data directory, a folder of audio, or a list of recordings."""
         return Reference(self, self.grounds or Grounds([], {}), recordings, channel)
 
-    def score(
-        self,
-        enrolment: Enrolment,
-        recordings: Iterable[Recording],
-        trials: Trials,
-        reference: Reference | None = None,
-        keep: Collection[str] = (),
-        on_batch: Callable[[Batch], None] | None = None,
-    ) -> Results:
-        """Score and judge the trials of these recordings. `on_batch` sees each batch, with the values in `keep`."""
-        examiner = Examiner(self, self.grounds, enrolment, reference)
-        results = Results(trials, np.empty(len(trials)), np.empty(len(trials)), np.empty(len(trials), object), {})
-        rows_of = trials.tests.rows_by_name()
-        for audio in in_batches(recordings):
-            rows = np.concatenate([rows_of[key] for key in audio])
-            own, batch = examiner(audio, trials.where(rows), keep)
-            results.scores[rows], results.log_ratios[rows], results.notes[rows] = own.scores, own.log_ratios, own.notes
-            results.test_seconds.update(own.test_seconds)
-            if on_batch:
-                on_batch(batch)
-        require_keys("recording", rows_of, results.test_seconds, "the audio")
-        return results
+    def _log_ratio_between(self, first: Recording, second: Recording) -> float:
+        """The lowest, if it depends on the gender; and 0 if there is none."""
+        if why_no_ratios(self.manifest, self.grounds):
+            return 0
+        if not self.prepare(Audio({first.key: first})).seconds[first.key]:  # A model cannot be made of nothing.
+            return 0
+        [models] = as_models(self, [first])
+        results = self.examiner(models, split=False).score([second], Trials.every(models.speakers, [second.key]))
+        return float(np.nan_to_num(results.log_ratios).min())
 
-    def search(
-        self, enrolment: Enrolment, recordings: Iterable[Recording], options: SearchOptions, reference: Reference | None
-    ) -> Iterator[Identification]:
-        return identify(Examiner(self, self.grounds, enrolment, reference), recordings, options)
+    def intake(self, choice: VoiceChoice) -> Intake:
+        return Intake(choice, self._log_ratio_between)
+
+    def examiner(self, enrolment: Enrolment, reference: GivenReference = None, split: bool = True) -> Examiner:
+        if reference is not None and not isinstance(reference, Reference):
+            reference = self.read_reference(reference)
+        return Examiner(self, self.grounds, enrolment, reference, split)

@@ -5,12 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from voxfuse.arrays import Vector
 from voxfuse.io.trials import Trials
+from voxfuse.stages.voices import Spans
 from voxfuse.system.judging import NO_SPEECH
 from voxfuse.system.manifest import Manifest
+from voxfuse.system.voices import as_times
 
 WITHHELD = "withheld"
+WHOLE = "all"  # In tables, the voice and the times of a recording that was taken as one.
 _ROWS = 1 << 14
 
 
@@ -22,6 +27,8 @@ class Verdict:
     model_seconds: float
     test_seconds: float
     threshold: float | None = None  # Of the log ratio, if a decision was asked for.
+    voice: str = ""  # The one that scored highest, such as "2", "B" or "B2". Empty if the recording was taken whole.
+    times: Spans = ()  # Its turns. `test_seconds` is of its speech.
 
     @property
     def likelihood_ratio(self) -> float | None:
@@ -35,16 +42,31 @@ class Verdict:
         return self.log_likelihood_ratio > self.threshold
 
 
+@dataclass(frozen=True)
+class Voice:
+    """What was scored of a questioned recording."""
+
+    name: str
+    seconds: float  # Of speech.
+    times: Spans
+
+
 class Results(NamedTuple):
     trials: Trials
     scores: Vector
     log_ratios: Vector  # NaN where there is none.
     notes: Vector  # Of texts.
-    test_seconds: dict[str, float]
+    voices: Vector  # Of Voice.
+
+    @classmethod
+    def empty(cls, trials: Trials) -> "Results":
+        count = len(trials)
+        return cls(trials, np.empty(count), np.empty(count), np.empty(count, object), np.empty(count, object))
 
     def where(self, rows: Vector) -> "Results":
-        columns = self.scores[rows], self.log_ratios[rows], self.notes[rows]
-        return Results(self.trials.where(rows), *columns, self.test_seconds)
+        return Results(
+            self.trials.where(rows), self.scores[rows], self.log_ratios[rows], self.notes[rows], self.voices[rows]
+        )
 
 
 def verdicts(
@@ -54,17 +76,25 @@ def verdicts(
     trials = results.trials
     for start in range(0, len(trials), _ROWS):
         rows = slice(start, start + _ROWS)
-        values = (column[rows].tolist() for column in (results.scores, results.log_ratios, results.notes))
-        for model, test, score, ratio, note in zip(
+        values = (
+            column[rows].tolist() for column in (results.scores, results.log_ratios, results.notes, results.voices)
+        )
+        for model, test, score, ratio, note, voice in zip(
             trials.models.strings(rows), trials.tests.strings(rows), *values, strict=True
         ):
-            seconds = model_seconds[model], results.test_seconds[test]
-            yield model, test, Verdict(score, None if math.isnan(ratio) else ratio, note, *seconds, threshold)
+            seconds = model_seconds[model], voice.seconds
+            yield (
+                model,
+                test,
+                Verdict(
+                    score, None if math.isnan(ratio) else ratio, note, *seconds, threshold, voice.name, voice.times
+                ),
+            )
 
 
 def table_header(manifest: Manifest) -> list[object]:
     answers = ["likelihood_ratio", "log_likelihood_ratio"] if manifest.calibrated else ["uncalibrated_score"]
-    return ["model", "test", *answers, "model_seconds", "test_seconds", "note", "score"]
+    return ["model", "test", *answers, "model_seconds", "test_seconds", "note", "score", "voice", "times"]
 
 
 def _as_ratio(log_ratio: float) -> float:
@@ -73,6 +103,10 @@ def _as_ratio(log_ratio: float) -> float:
 
 def _instead_of_an_answer(verdict: Verdict) -> str:
     return WITHHELD if verdict.score > -math.inf else NO_SPEECH
+
+
+def decision_of(verdict: Verdict) -> str:
+    return {True: "accept", False: "reject", None: _instead_of_an_answer(verdict)}[verdict.accepted]
 
 
 def table_cells(manifest: Manifest, model: str, test: str, verdict: Verdict, remark: str = "") -> list[object]:
@@ -86,7 +120,8 @@ def table_cells(manifest: Manifest, model: str, test: str, verdict: Verdict, rem
     else:
         answers = [_as_ratio(verdict.log_likelihood_ratio), verdict.log_likelihood_ratio]
     note = f"{verdict.note}; {remark}" if verdict.note and remark else verdict.note or remark
-    return [model, test, *answers, verdict.model_seconds, verdict.test_seconds, note, score]
+    matched = (verdict.voice, as_times(verdict.times)) if verdict.times else (WHOLE, WHOLE)
+    return [model, test, *answers, verdict.model_seconds, verdict.test_seconds, note, score, *matched]
 
 
 def table_rows(
@@ -97,6 +132,5 @@ def table_rows(
     for model, test, verdict in verdicts(model_seconds, results, threshold):
         row = table_cells(manifest, model, test, verdict)
         if threshold is not None:
-            decision = {True: "accept", False: "reject", None: _instead_of_an_answer(verdict)}[verdict.accepted]
-            row += [decision, _as_ratio(threshold)]
+            row += [decision_of(verdict), _as_ratio(threshold)]
         yield row
