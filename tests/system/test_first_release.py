@@ -58,7 +58,7 @@ def test_stored_and_new_models_get_the_old_scores_and_nothing_is_written(case):
 def test_the_table_keeps_its_columns():
     printed = run(ROOT / "steps/verify.sh", "nist03-full/exp", "nist03-full/enrolled", *Path("questioned").iterdir())
     (header, *rows), (old_header, *old_rows) = cells(printed.stdout), cells(Path("nist03-full/table.tsv").read_text())
-    assert header == [*old_header, "score"]
+    assert header == [*old_header, "score", "voice", "times"]
     for row, old in zip(rows, old_rows, strict=True):
         assert row[:6] == [*old[:2], "withheld", "withheld", *old[4:6]]
         assert float(row[7]) == pytest.approx(float(old[3]), rel=1e-3)

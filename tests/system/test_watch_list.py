@@ -23,7 +23,6 @@ from voxfuse.system.band import BandCheck
 from voxfuse.system.enrolment import enrolment_of, joined
 from voxfuse.system.integrity import cache_folder
 from voxfuse.system.manifest import Step
-from voxfuse.system.references import _kept
 
 ENROLL = ROOT / "steps/enroll.sh"
 CASES = ["nist03-full", "nist02-full", "custom-full"]
@@ -341,7 +340,7 @@ def test_models_in_memory_keep_their_own_recordings(system):
 
 
 def test_a_reference_may_be_a_generator(system):
-    assert len(_kept(system, (file for file in (BOB, CALL)), -1).speakers) == 2
+    assert len(system.read_reference(file for file in (BOB, CALL))._stored.speakers) == 2
 
 
 def test_the_band_is_checked_on_the_speech_that_a_users_own_program_found():
