@@ -72,10 +72,11 @@ back_end_of() {
 
 # fuse_parts <name> <part>...: makes scores/eval/NAME.txt from the parts' raw scores, and adds it to $systems.
 fuse_parts() {
-  local name=$1 part inputs=() raw=$scores/eval/raw count=0
+  local name=$1 part inputs=() raw=$scores/eval/raw count=0 config=
   for part in "${@:2}"; do inputs+=("$raw/$part.txt"); done
   if calibrated; then
-    "$steps/calibrate.sh" --durations "$hears_audio" "$exp" "${inputs[@]}" "$scores/eval/$name.txt"
+    [ "${!#}" != network ] || config=$conf/network_fusion.conf
+    "$steps/calibrate.sh" --config "$config" --durations "$hears_audio" "$exp" "${inputs[@]}" "$scores/eval/$name.txt"
   else
     for part in $supervector_parts; do count=$((count + 1)); done
     "$steps/once.sh" --here true "$utils/choose_weights.py" "--config=$conf/fixed_fusion.conf" \

@@ -65,3 +65,12 @@ def test_cross_validation_never_trains_on_a_trials_own_people(rng):
     before, after = (cross_validate(x, models == tests, None, people, FusionOptions()) for x in (values, changed))
     np.testing.assert_array_equal(before[own & (models == 5)], after[own & (models == 5)])
     assert not np.allclose(before[~own], after[~own])
+
+
+def test_a_favoured_system_weighs_more_and_the_sum_is_still_calibrated(rng):
+    targets = np.arange(20000) % 2 == 0
+    columns = rng.normal(2.0 * targets[:, None], size=(20000, 2))
+    plain, favoured = (train_fusion(columns, targets, None, FusionOptions(), each) for each in (None, np.array([1, 3])))
+    assert favoured.weights[1] / favoured.weights[0] == pytest.approx(3 * plain.weights[1] / plain.weights[0])
+    again = train_fusion(favoured(columns)[:, None], targets, None, FusionOptions())
+    np.testing.assert_allclose(again.weights, [1, 0], atol=1e-3)

@@ -89,15 +89,8 @@ def _minimise(inputs: Matrix, targets: Vector, options: FusionOptions, start: Ve
     return weights
 
 
-def train_fusion(scores: Matrix, targets: Vector, seconds: Matrix | None, options: FusionOptions) -> Fusion:
-    """`scores` is (trials, systems), and `seconds` is (trials, 2). Trials with no speech are left out."""
-    has_speech = np.isfinite(scores).all(1)
-    require_both_classes(targets := targets[has_speech])
-    limits = np.zeros((2, 2))
-    if seconds is not None:
-        seconds = seconds[has_speech]
-        limits = np.maximum([seconds.min(0), seconds.max(0)], 0.01)
-    inputs = _inputs(scores[has_speech], seconds, limits)
+def _fit(inputs: Matrix, targets: Vector, options: FusionOptions) -> Vector:
+    """[w; b]"""
     mean, deviation = inputs.mean(0), inputs.std(0)
     deviation[deviation <= 1e-9 * np.abs(mean)] = np.inf  # A constant input gets no weight.
     standard = np.column_stack([(inputs - mean) / deviation, np.ones(len(inputs))])
@@ -105,11 +98,39 @@ def train_fusion(scores: Matrix, targets: Vector, seconds: Matrix | None, option
     if options.method == "perceptron":
         weights = _minimise(standard, targets, options, weights, squared=True)
     slopes = weights[:-1] / deviation
-    return Fusion(np.append(slopes, weights[-1] - slopes @ mean), limits)
+    return np.append(slopes, weights[-1] - slopes @ mean)
+
+
+def train_fusion(
+    scores: Matrix, targets: Vector, seconds: Matrix | None, options: FusionOptions, emphasis: Vector | None = None
+) -> Fusion:
+    """`scores` is (trials, systems), and `seconds` is (trials, 2). Trials with no speech are left out.
+
+    `emphasis` multiplies each system's trained weight. Their sum is then calibrated again.
+    """
+    has_speech = np.isfinite(scores).all(1)
+    require_both_classes(targets := targets[has_speech])
+    limits = np.zeros((2, 2))
+    if seconds is not None:
+        seconds = seconds[has_speech]
+        limits = np.maximum([seconds.min(0), seconds.max(0)], 0.01)
+    inputs = _inputs(scores[has_speech], seconds, limits)
+    weights = _fit(inputs, targets, options)
+    if emphasis is not None:
+        count = len(emphasis)
+        shares = weights[:count] * np.where(weights[:count] > 0, emphasis, 1)
+        scale, *others = _fit(np.column_stack([inputs[:, :count] @ shares, inputs[:, count:]]), targets, options)
+        weights = np.append(scale * shares, others)
+    return Fusion(weights, limits)
 
 
 def cross_validate(
-    scores: Matrix, targets: Vector, seconds: Matrix | None, people: People, options: FusionOptions
+    scores: Matrix,
+    targets: Vector,
+    seconds: Matrix | None,
+    people: People,
+    options: FusionOptions,
+    emphasis: Vector | None = None,
 ) -> Vector:
     """Each trial fused by a model that was trained on neither of its two people."""
     folds = np.sort([people.of_models % _FOLDS, people.of_tests % _FOLDS], axis=0)
@@ -118,6 +139,8 @@ def cross_validate(
         if (held_out := (folds[0] == pair[0]) & (folds[1] == pair[1])).any():
             used = ~np.isin(folds, pair).any(0)
             with located(f"cross-validation over {people.size} people, which needs at least 4 with target trials"):
-                fusion = train_fusion(scores[used], targets[used], None if seconds is None else seconds[used], options)
+                fusion = train_fusion(
+                    scores[used], targets[used], None if seconds is None else seconds[used], options, emphasis
+                )
             fused[held_out] = fusion(scores[held_out], None if seconds is None else seconds[held_out])
     return fused

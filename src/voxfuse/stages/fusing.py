@@ -15,6 +15,7 @@ from voxfuse.errors import InputError, located
 from voxfuse.io.messages import warn
 from voxfuse.io.models import read_fusion
 from voxfuse.io.streams import is_pipe
+from voxfuse.options import Range
 from voxfuse.scores.fusion import weighted_sum
 
 
@@ -46,6 +47,20 @@ def _check_order(model: str, trained: tuple[str, ...], given: tuple[str, ...]) -
         recognised &= shared.count(shared[place]) == 1
     if not recognised:
         warn(f"{model} was trained on {', '.join(trained)}; taking {', '.join(given)} for those, in that order")
+
+
+@dataclass(frozen=True)
+class FavourOptions:
+    favour: Annotated[str, "NAME of the input NAME.txt that holds up best outside these trials' conditions"] = ""
+    favour_factor: Annotated[float, "Multiply its trained weight by this, and calibrate again", Range(1, 100)] = 2.5
+
+    def emphasis(self, files: list[str]) -> Vector | None:
+        if not self.favour:
+            return None
+        is_favoured = [os.path.basename(file) == f"{self.favour}.txt" for file in files]
+        if not any(is_favoured):
+            raise InputError(f"--favour: no score file is called {self.favour}.txt")
+        return np.where(is_favoured, self.favour_factor, 1)
 
 
 @dataclass(frozen=True)

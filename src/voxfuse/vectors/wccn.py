@@ -18,7 +18,7 @@ class WccnOptions:
     smoothing: Annotated[float, "Add this many times its mean eigenvalue to the covariance", POSITIVE] = 2
     max_mean: Annotated[
         float, "Shorten the mean to this many times the vectors' spread around it; 0 centres them", NON_NEGATIVE
-    ] = 0.8
+    ] = 1
 
 
 def _offset(vectors: Matrix, max_mean: float) -> Vector:
