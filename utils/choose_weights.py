@@ -34,7 +34,7 @@ def main(
     *,
     supervector_parts: Annotated[int, "How many of them there are", NON_NEGATIVE] = 0,
     weights: Annotated[str, "Their weights, as for fuse"] = "",
-    network_weight: Annotated[float, "The weight of the network's cosine beside them", POSITIVE] = 150,
+    network_weight: Annotated[float, "The weight of the network's cosine beside them", POSITIVE] = 200,
 ) -> None:
     chosen = parse_weights(weights, supervector_parts).tolist() if supervector_parts else []
     if [os.path.basename(name) for name in systems[len(chosen) :][:1]] == ["network.txt"]:

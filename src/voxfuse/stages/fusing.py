@@ -52,7 +52,7 @@ def _check_order(model: str, trained: tuple[str, ...], given: tuple[str, ...]) -
 @dataclass(frozen=True)
 class FavourOptions:
     favour: Annotated[str, "NAME of the input NAME.txt that holds up best outside these trials' conditions"] = ""
-    favour_factor: Annotated[float, "Multiply its trained weight by this, and calibrate again", Range(1, 100)] = 2.5
+    favour_factor: Annotated[float, "Multiply its trained weight by this, and calibrate again", Range(1, 100)] = 3
 
     def emphasis(self, files: list[str]) -> Vector | None:
         if not self.favour:
