@@ -24,10 +24,12 @@ if stage 1 "Features"; then
   done
   wait_for_spawned
   for set in $mfcc_sets; do
-    spawn "$steps/make_feats.sh" --tool compute-mfcc --config "$conf/mfcc.conf" "$data/$set" "$speech/$set" "$mfcc/$set"
+    spawn "$steps/make_feats.sh" --tool compute-mfcc --config "$conf/mfcc.conf" --compress true \
+      "$data/$set" "$speech/$set" "$mfcc/$set"
   done
   for set in $lpcc_sets; do
-    spawn "$steps/make_feats.sh" --tool compute-lpcc --config "$conf/lpcc.conf" "$data/$set" "$speech/$set" "$lpcc/$set"
+    spawn "$steps/make_feats.sh" --tool compute-lpcc --config "$conf/lpcc.conf" --compress true \
+      "$data/$set" "$speech/$set" "$lpcc/$set"
   done
 fi
 
@@ -41,7 +43,7 @@ if stage 2 "Feature mapping, the UBM, the SVM's background, and the cohorts"; th
     "$steps/per_model.sh" "$data/by_channel" map-adapt "--config=$conf/map_channels.conf" \
       "--spk2utt=$data/by_channel/spk2utt" "$root_gmm" "scp:$mfcc/$map_set/feats.scp" "ark:$channels"
     for set in $(sets_for ubm cohort) $(trial_sets); do
-      spawn "$steps/per_recording.sh" "$data/$set" map-features "$root_gmm" "ark:$channels" \
+      spawn "$steps/per_recording.sh" "$data/$set" map-features --compress=features "$root_gmm" "ark:$channels" \
         "scp:$mfcc/$set/feats.scp" "scp:$mfcc/$set/mapped.scp"
     done
     frames=mapped.scp

@@ -18,7 +18,7 @@ if stage 0 "Data"; then
   root_gauss=${root_gauss:-$("$utils/choose_size.py" --seconds-each=80 --most=512 "$data/$(sets_for channels)")}
   mfcc_sets="$(sets_for ubm channels cohort) $(trial_sets)" lpcc_sets="$(sets_for svm_background) $(trial_sets)"
   need_disk 38MB/h "$mfcc_sets" 25MB/h "$lpcc_sets" 37kB/recording "$lpcc_sets" \
-    $((40 + num_gauss / 6))kB/model cohort "$(trial_sets)" 5MB/h "$lpcc_sets" # The last is Figure 3.
+    $((40 + num_gauss / 6))kB/model cohort "$(trial_sets)" 10MB/h "$lpcc_sets" # The last is Figure 3.
 fi
 
 if stage 1 "Features (sections 4.1 and 5.1)"; then
@@ -27,10 +27,12 @@ if stage 1 "Features (sections 4.1 and 5.1)"; then
   done
   wait_for_spawned
   for set in $mfcc_sets; do
-    spawn "$steps/make_feats.sh" --tool compute-mfcc --config "$conf/mfcc.conf" "$data/$set" "$speech/$set" "$mfcc/$set"
+    spawn "$steps/make_feats.sh" --tool compute-mfcc --config "$conf/mfcc.conf" --compress true \
+      "$data/$set" "$speech/$set" "$mfcc/$set"
   done
   for set in $lpcc_sets; do
-    spawn "$steps/make_feats.sh" --tool compute-lpcc --config "$conf/lpcc.conf" "$data/$set" "$speech/$set" "$lpcc/$set"
+    spawn "$steps/make_feats.sh" --tool compute-lpcc --config "$conf/lpcc.conf" --compress true \
+      "$data/$set" "$speech/$set" "$lpcc/$set"
   done
 fi
 
@@ -44,7 +46,7 @@ if stage 2 "Feature mapping, the UBM, the SVM's background, and the cohorts"; th
     "$steps/per_model.sh" "$data/by_channel" map-adapt "--config=$conf/map_channels.conf" \
       "--spk2utt=$data/by_channel/spk2utt" "$root_gmm" "scp:$mfcc/$map_set/feats.scp" "ark:$channels"
     for set in $(sets_for ubm cohort) $(trial_sets); do
-      spawn "$steps/per_recording.sh" "$data/$set" map-features "$root_gmm" "ark:$channels" \
+      spawn "$steps/per_recording.sh" "$data/$set" map-features --compress=features "$root_gmm" "ark:$channels" \
         "scp:$mfcc/$set/feats.scp" "scp:$mfcc/$set/mapped.scp"
     done
     frames=mapped.scp
