@@ -84,7 +84,10 @@ class Queued:
             self._undo = stack.pop_all()
         return self
 
-    def __exit__(self, *error: object) -> None:
+    def __exit__(self, kind: object, *error: object) -> None:
+        if kind is KeyboardInterrupt:  # The launcher has heard it too, and needs time to cancel its jobs.
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(30)
         self._undo.close()
 
     def wait(self) -> dict[int, int]:

@@ -18,6 +18,7 @@ from voxfuse.workflow.local import stop_family
 from voxfuse.workflow.submission import SEAT, THIS_MACHINE, Submission, carry_out
 
 _MOST_SEATS = 64  # A waiting step takes about 20 MB.
+_SEAT_BYTES = 4
 
 Answer = str | None  # Why a submission failed. It is empty if it did not, and None if another step is to say why.
 
@@ -48,20 +49,22 @@ def hand_over(submissions: list[Submission], jobs: int) -> list[Answer]:
     ours, theirs = socket.socketpair()
     with ours, ours.makefile("rwb") as line:
         with theirs, socket.socket(fileno=os.dup(descriptor)) as desk:
-            socket.send_fds(desk, [str(seat).encode()], [theirs.fileno()])
+            socket.send_fds(desk, [seat.to_bytes(_SEAT_BYTES)], [theirs.fileno()])
+            line.read(1)  # macOS may lose a descriptor that is closed before it has arrived.
         line.write(json.dumps(submissions).encode() + b"\n")
         line.flush()
         return json.loads(line.read() or json.dumps([None] * len(submissions)))
 
 
 def _receive(desk: socket.socket, events: "queue.SimpleQueue[_Request | int]") -> None:
-    while True:
-        seat, (descriptor,), _, _ = socket.recv_fds(desk, 32, 1)
+    while (message := socket.recv_fds(desk, _SEAT_BYTES, 1))[0]:
+        seat, (descriptor,) = int.from_bytes(message[0]), message[1]
         os.set_inheritable(descriptor, False)
         with socket.socket(fileno=descriptor) as connection:
             line: BinaryIO = connection.makefile("rwb")  # type: ignore[assignment]
         with contextlib.suppress(OSError, ValueError):  # A step that was killed leaves half a request.
-            events.put(_Request(int(seat), [Submission(*each) for each in json.loads(line.readline())], line))
+            os.write(descriptor, b"!")
+            events.put(_Request(seat, [Submission(*each) for each in json.loads(line.readline())], line))
 
 
 def _serve(requests: list[_Request], jobs: int) -> bool:
@@ -79,7 +82,7 @@ def run_together(steps: list[list[str]], jobs: int) -> bool:
     running: dict[int, subprocess.Popen[bytes]] = {}
     waiting: list[_Request] = []
     events: queue.SimpleQueue[_Request | int] = queue.SimpleQueue()  # A number is the seat of a step that has ended.
-    desk, seats = socket.socketpair(type=socket.SOCK_DGRAM)
+    desk, seats = socket.socketpair()
     threading.Thread(target=_receive, args=(desk, events), daemon=True).start()
     seats.set_inheritable(True)
 
