@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Make a data directory of a background and its copies: at other speeds, as other speakers, and through rooms,
-# noise and channels from a wide random family.
+# babble, noise and channels from a wide random family.
 #
 # Usage: steps/augment.sh [options] <data-dir> <augmented-dir>
 config=  # Options for utils/plan_augmentation.py
@@ -9,6 +9,6 @@ rate_config=  # Option file with the --sample-frequency of the copies; by defaul
 
 data=$1 out=$2 plan=$2/plan
 make_lists "$steps/once.sh" --here true "$utils/plan_augmentation.py" "--config=$config" "$(absolute "$data")" "$plan"
-"$steps/per_recording.sh" "$plan" augment-audio "--config=$rate_config" "--plan=$plan/plan" \
-  "scp:$plan/wav.scp" "scp:$out/wav.scp"
+"$steps/per_recording.sh" "$plan" augment-audio "--config=$rate_config" "--plan=$plan/plan" "--voices=$plan/voices" \
+  --mu-law --link-unchanged "scp:$plan/wav.scp" "scp:$out/wav.scp"
 for list in utt2spk spk2utt utt2dur; do "$steps/once.sh" --here true cp "$plan/$list" "$out/$list"; done

@@ -9,7 +9,7 @@ supervector_parts="envelope detail low"
 . "$(dirname "$0")/steps/lib/parts.sh"
 start_recipe
 augmented=$exp/augmented sample=$exp/sample rate=$model/rate.conf network=$model/network/model.onnx
-streamed=(--stream true --extra-config "$rate") # Each part is a front end, whose features are too large to store.
+streamed=(--tool compute-fbank --extra-config "$rate" --stream true) # The parts' features are too large to store.
 
 # Stages before --stage are visited too and skip what is current, so the variables that they set hold later.
 if stage 0 "Data, and copies of the background at other speeds and through other channels"; then

@@ -3,9 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import signal, stats
+from scipy.fft import dct
 
 import naive
 from support import load, sh
+from voxfuse.errors import InputError
 from voxfuse.frontend.mel import MelOptions
 from voxfuse.frontend.mfcc import Mfcc
 from voxfuse.frontend.process import ProcessOptions, process
@@ -95,3 +97,15 @@ def test_speech_is_found_beside_digital_silence_and_in_long_noise(speech, rng):
     sparse = decisions(np.append(speech, rng.normal(0, 30, 8000 * 900)))
     assert sparse[: len(alone)][alone].mean() > 0.9
     assert not sparse[len(alone) + 10 :].any()
+
+
+@pytest.mark.parametrize("root", [0, 0.12])
+def test_root_cepstra_follow_their_definition_whatever_the_gain_and_filter(rng, root):
+    filterbank, speech = rng.normal(12, 3, (200, 11)).astype("f"), rng.random(200) < 0.6
+    relative = np.exp(filterbank[:, 1:].astype(float)) / np.exp(filterbank[speech, 1:].astype(float)).mean(0)
+    expected = dct((relative**root - 1) / root if root else np.log(relative), norm="ortho")[speech, 1:6]
+    options = ProcessOptions(delta_order=0, root_cepstra=6, root=root)
+    for filtered in filterbank, filterbank + rng.normal(0, 4, 11).astype("f"):
+        np.testing.assert_allclose(process(filtered, speech, options), expected, atol=2e-4)
+    with pytest.raises(InputError, match="compute-fbank --use-energy; got 6 columns"):
+        process(filterbank[:, :6], speech, options)

@@ -2,11 +2,18 @@
 
 import numpy as np
 
-from voxfuse.arrays import Array
+from voxfuse.arrays import Array, Matrix
 from voxfuse.errors import InputError
 from voxfuse.frontend.framing import EPSILON, Extractor, lifter
 from voxfuse.frontend.mel import MelOptions, mel_filters
 from voxfuse.frontend.spectrum import Filterbank
+
+
+def cosine_basis(count: int, bands: int) -> Matrix:
+    """The first rows of the orthonormal DCT, shape (count, bands)."""
+    basis = np.sqrt(2 / bands) * np.cos(np.pi / bands * np.outer(np.arange(count), np.arange(bands) + 0.5))
+    basis[0] /= np.sqrt(2)
+    return basis
 
 
 class Mfcc(Extractor):
@@ -16,8 +23,7 @@ class Mfcc(Extractor):
         if options.num_ceps > bands:
             raise InputError(f"--num-ceps={options.num_ceps} is more than --num-mel-bins={bands}")
         self._filterbank = Filterbank(mel_filters(options)[0])
-        dct = np.sqrt(2 / bands) * np.cos(np.pi / bands * np.outer(np.arange(options.num_ceps), np.arange(bands) + 0.5))
-        dct[0] /= np.sqrt(2)
+        dct = cosine_basis(options.num_ceps, bands)
         self._dct = (dct * lifter(options.num_ceps, options.cepstral_lifter)[:, None]).T.astype(np.float32, order="C")
 
     def _analyse(self, windowed: Array) -> Array:

@@ -8,7 +8,8 @@ import numpy as np
 from voxfuse.arrays import Matrix, Vector
 from voxfuse.errors import InputError
 from voxfuse.frontend import tracks
-from voxfuse.options import Range
+from voxfuse.frontend.roots import root_cepstra
+from voxfuse.options import FRACTION, Range
 
 _MIN_DEVIATION = 1e-5
 
@@ -26,6 +27,12 @@ class ProcessOptions:
     ] = "none"
     norm_window: Annotated[int, "Frames in the window of sliding-cms and warp", Range(2, 100000)] = 300
     norm_first: Annotated[bool, "Apply cms or cmvn before the deltas, rather than after selection"] = False
+    root_cepstra: Annotated[
+        int,
+        "If above 0, the input is from compute-fbank --use-energy: first make this many cepstra of it",
+        Range(0, 256),
+    ] = 0
+    root: Annotated[float, "The power that --root-cepstra takes of each energy; 0 for its logarithm", FRACTION] = 0.12
 
     def __post_init__(self) -> None:
         if self.norm_first and self.norm not in ("cms", "cmvn"):
@@ -52,6 +59,8 @@ def process(cepstra: Matrix, speech: Vector | None, options: ProcessOptions) -> 
         return np.zeros((0, 0), np.float32)
     if cepstra.shape[1] < 2 and options.energy != "keep":
         raise InputError("it has only column 0, which needs --energy=keep")
+    if options.root_cepstra:
+        cepstra = root_cepstra(cepstra, kept, options.root_cepstra, options.root)
     static = tracks.rasta(cepstra) if options.rasta else tracks.copied(cepstra)
     if options.norm_first:
         _standardise(static, static[kept], options.norm == "cmvn")

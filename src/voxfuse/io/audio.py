@@ -131,10 +131,10 @@ def read_header(path: str) -> tuple[float, int, int]:
     return tally.frames / tally.rate, tally.rate, tally.channels
 
 
-def encode_wav(samples: Vector, rate: int) -> bytes:
-    """16-bit PCM, which Kaldi reads too."""
+def encode_wav(samples: Vector, rate: int, mu_law: bool = False) -> bytes:
+    """16-bit PCM, which Kaldi reads too, or µ-law in half the room."""
     encoded = io.BytesIO()
-    soundfile.write(encoded, to_int16(samples), rate, "PCM_16", format="WAV")
+    soundfile.write(encoded, to_int16(samples), rate, "ULAW" if mu_law else "PCM_16", format="WAV")
     return encoded.getvalue()
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import soundfile
 from scipy import signal
 
-from voxfuse.arrays import Vector, to_int16
+from voxfuse.arrays import Matrix, Vector, to_int16
 
 
 class Resonance(NamedTuple):
@@ -43,7 +43,14 @@ def _peaking_section(resonance: Resonance, rate: int) -> Vector:
     return section / section[3]
 
 
+def _filtered(samples: Vector, sections: Matrix) -> Vector:
+    """Single precision stays single."""
+    return signal.sosfilt(sections.astype(np.float32) if samples.dtype == np.float32 else sections, samples)
+
+
 def _through_codec(samples: Vector, rate: int, codec: str) -> Vector:
+    if codec == "PCM_16":
+        return to_int16(samples)
     encoded = io.BytesIO()
     soundfile.write(encoded, to_int16(samples), rate, codec, format="WAV")
     encoded.seek(0)
@@ -53,8 +60,8 @@ def _through_codec(samples: Vector, rate: int, codec: str) -> Vector:
 def transmit(samples: Vector, rate: int, channel: Channel, level_dbfs: float) -> Vector:
     """What arrives at the far end, as int16."""
     if channel.resonances:
-        samples = signal.sosfilt([_peaking_section(resonance, rate) for resonance in channel.resonances], samples)
+        samples = _filtered(samples, np.array([_peaking_section(resonance, rate) for resonance in channel.resonances]))
     if channel.drive:
         samples = np.tanh(samples * (channel.drive / (6 * rms(samples))))
-    samples = signal.sosfilt(signal.butter(channel.order, channel.band, "bandpass", fs=rate, output="sos"), samples)
+    samples = _filtered(samples, signal.butter(channel.order, channel.band, "bandpass", fs=rate, output="sos"))
     return _through_codec(samples * (32768 * 10 ** (level_dbfs / 20) / rms(samples)), rate, channel.codec)

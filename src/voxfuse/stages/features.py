@@ -13,6 +13,7 @@ from voxfuse.frontend.resample import resample
 from voxfuse.frontend.vad import VadOptions, detect_speech, select_within
 from voxfuse.io.arguments import borrowed_option
 from voxfuse.io.recordings import Recording, require_rate
+from voxfuse.io.specifiers import parse_wspecifier
 from voxfuse.io.tables import Keyed
 from voxfuse.options import NON_NEGATIVE
 from voxfuse.stages.speakers import Groups
@@ -24,6 +25,11 @@ Vad = Annotated[str, "Rspecifier of speech decisions; without it every frame is 
 NO_LEVELS = (
     "--subtract-mean takes away the levels that speech is detected by; leave it out, and let process-feats normalise"
 )
+
+
+def require_scp_for_links(link_unchanged: bool, wspecifier: str) -> None:
+    if link_unchanged and not parse_wspecifier(wspecifier).scp:
+        raise InputError("--link-unchanged needs an output of the form ark,scp:ARK,SCP")
 
 
 def cepstra_of(extractor: Extractor, key: str, samples: Vector) -> Matrix:

@@ -13,7 +13,7 @@ from voxfuse.options import AT_LEAST_ONE, FRACTION
 MAX_VECTORS = 50_000
 _ROWS = 256
 _EXACT_UP_TO = 2000
-_ITERATIONS = 6
+_ITERATIONS, _SOFT_ITERATIONS = 6, 2  # A soft NAP hardly shrinks its last directions, so they need not be exact.
 
 
 @dataclass(frozen=True)
@@ -35,17 +35,17 @@ def remove_directions(vectors: Matrix, directions: Matrix) -> Matrix:
     return vectors
 
 
-def _leading_eigenvectors(scatter: Matrix, rank: int) -> tuple[Vector, Matrix]:
+def _leading_eigenvectors(scatter: Matrix, rank: int, iterations: int) -> tuple[Vector, Matrix]:
     """The `rank` largest eigenvalues in rising order, and their vectors as columns."""
     if len(scatter) <= max(_EXACT_UP_TO, 3 * rank):
         energies, axes = np.linalg.eigh(scatter)
     else:  # Subspace iteration is all matrix products, and many times faster than a full decomposition.
-        basis = seeded_by("nap").standard_normal((len(scatter), rank + rank // 2 + 32)).astype(scatter.dtype)
-        for _ in range(_ITERATIONS):
+        basis = seeded_by("nap").standard_normal((len(scatter), rank + rank // 4 + 40)).astype(scatter.dtype)
+        for _ in range(iterations):
             basis = (scatter @ basis).astype(float)
             gram = basis.T @ basis + 1e-14 * np.vdot(basis, basis) * np.eye(basis.shape[1])
             basis = (basis @ np.linalg.inv(np.linalg.cholesky(gram)).T).astype(scatter.dtype)
-        energies, turn = np.linalg.eigh(basis.T @ scatter @ basis)
+        energies, turn = np.linalg.eigh(basis.T @ (scatter @ basis))
         axes = basis @ turn
     return energies[-rank:], axes[:, -rank:]
 
@@ -73,7 +73,7 @@ def train_nap(vectors: Matrix, speakers: list[list[int]], options: NapOptions) -
     # Solve in the smaller of the two spaces; for long vectors that is the Gram space.
     in_gram_space = len(vectors) < vectors.shape[1]
     scatter = vectors @ vectors.T if in_gram_space else vectors.T @ vectors
-    energies, axes = _leading_eigenvectors(scatter, rank)
+    energies, axes = _leading_eigenvectors(scatter, rank, _SOFT_ITERATIONS if options.soft else _ITERATIONS)
     if energies[0] <= 1e-6 * energies[-1]:
         raise InputError(f"the speakers' recordings differ in fewer than {rank} directions; lower --rank")
     directions = unit_length(axes.T @ vectors) if in_gram_space else axes.T
