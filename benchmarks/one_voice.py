@@ -5,14 +5,17 @@ Usage: benchmarks/one_voice.py <exp-dir> <data-dir>...
  e.g.: benchmarks/one_voice.py exp/custom exp/custom/data/eval_{test,enroll} exp/conditions/held_out/*/{test,enroll}
 """
 
+import functools
+
 from voxfuse.cli import run
 
 import voxfuse
 from peers import print_header, print_row
+from voxfuse.frontend.voices import TWO_VOICES
 from voxfuse.io.validation import read_data_dir
-from voxfuse.stages.voices import find_voices
 from voxfuse.system.audio import recordings_of
-from voxfuse.system.voices import VoiceChoice
+from voxfuse.system.examining import log_ratio_between
+from voxfuse.system.voices import VoiceChoice, voices_in
 
 
 def _is_refused(system, recording):
@@ -25,15 +28,18 @@ def _is_refused(system, recording):
 
 def main(exp: str, folders: list[str]) -> None:
     system = voxfuse.load(exp)
-    print_header("Data", "Recordings", "Split", "Refused", "Most evidence")
+    witness = functools.partial(log_ratio_between, system, system.grounds)
+    print_header("Data", "Recordings", "Split by `split-speakers`", "Split in casework", "Refused", "Most evidence")
     for folder in folders:
         data, evidence, split, refused = read_data_dir(folder), [], 0, 0
         for recording in recordings_of(data, data.utt2spk):
-            voices = find_voices(recording.samples, recording.rate)
+            voices = voices_in(recording, witness)
             evidence.append(voices.evidence)
             split += voices.number > 1
-            refused += voices.number > 1 and _is_refused(system, recording)
-        print_row(folder, len(evidence), f"{split} ({split / len(evidence):.1%})", refused, f"{max(evidence):.1f}")
+            refused += voices.evidence > TWO_VOICES and _is_refused(system, recording)
+        counts = sum(each > TWO_VOICES for each in evidence), split
+        shares = (f"{count} ({count / len(evidence):.1%})" for count in counts)
+        print_row(folder, len(evidence), *shares, refused, f"{max(evidence):.1f}")
 
 
 run(main)

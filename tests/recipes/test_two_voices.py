@@ -101,7 +101,7 @@ def test_an_enrolment_takes_one_voice_and_knows_it_again(system, mixed, files, t
     again = system.verify(him, mixed)
     assert (again.voice, again.likelihood_ratio) == ("2", None)
     one = files["eval000-test0"]
-    for sounds, voice, cause in ([one], 2, "only one voice"), ([one, mixed], 1, "one recording"), ([one], 3, "1 or 2"):
+    for sounds, voice, cause in ([one], 1, "told apart"), ([mixed, one], 1, "one recording"), ([one], 3, "1 or 2"):
         with pytest.raises(InputError, match=cause):
             system.enroll(sounds, gender="m", voice=voice)
 
@@ -109,6 +109,13 @@ def test_an_enrolment_takes_one_voice_and_knows_it_again(system, mixed, files, t
 def test_one_person_on_two_lines_is_not_refused(system, files):
     pieces = [soundfile.read(files[f"eval000-{call}"], dtype="int16")[0] for call in ("test1", "enroll0", "test2")]
     assert system.enroll((np.concatenate(pieces), RATE), gender="m").seconds > 10
+
+
+def test_the_system_settles_what_the_recording_leaves_in_doubt(system, models, mixed, files, monkeypatch):
+    monkeypatch.setattr("voxfuse.frontend.voices.evidence_of", lambda _: -0.5)
+    assert system.verify(models["eval000"], mixed).voice == "2"
+    monkeypatch.setattr("voxfuse.frontend.voices.evidence_of", lambda _: 0.5)
+    assert system.verify(models["eval000"], files["eval004-enroll0"]).voice == ""
 
 
 def test_a_search_finds_both_parties(system, people, mixed):

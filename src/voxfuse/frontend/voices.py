@@ -9,9 +9,7 @@ from voxfuse.frontend import voice_network as network
 from voxfuse.frontend.speech import DECISION_MS
 from voxfuse.frontend.two_groups import Division, divide, whitened
 
-# Levels of evidence. About one call in a hundred of a single development speaker passes the first. None of their
-# recordings comes near the second, though some of them act characters' voices.
-TWO_VOICES, TWO_CLEAR_VOICES = 0.0, 4.0
+TWO_VOICES = 0.0  # The evidence that about one in a hundred of the development speakers' one-voice calls passes.
 _BLOCK_STEPS = 3  # A block of 120 ms goes to one voice as a whole.
 _BLOCK_SECONDS = _BLOCK_STEPS * network.STEP_MS / 1000
 _STEP_DECISIONS = network.STEP_MS // DECISION_MS

@@ -44,6 +44,9 @@ class Voices(NamedTuple):
     def number(self) -> int:
         return len(self.shares)
 
+    def as_one(self) -> "Voices":
+        return self._replace(shares=np.ones_like(self.shares[:1]))
+
     def speech_of(self, voice: int) -> Spans:
         return spans_of(self.speech & (self.shares.argmax(axis=0) == voice))
 
@@ -74,5 +77,5 @@ def find_voices(samples: Vector, rate: int, threshold: float = TWO_VOICES) -> Vo
     samples = remove_tones(samples, rate, ToneOptions())
     speech = find_speech(samples, rate, speech_layers, SpeechOptions())
     first, evidence = divide_speech(samples, rate, speech, voice_layers)
-    shares = np.array([first, 1 - first]) if evidence > threshold else np.ones((1, len(speech)), np.float32)
-    return Voices(samples, rate, speech, shares, evidence)
+    voices = Voices(samples, rate, speech, np.array([first, 1 - first]), evidence)
+    return voices if evidence > threshold else voices.as_one()

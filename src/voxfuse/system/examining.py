@@ -1,5 +1,6 @@
 """The one path from a batch of questioned audio to scores and ratios. Verification and identification share it."""
 
+import functools
 from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from voxfuse.system.engine import Engine, Questioned
 from voxfuse.system.enrolment import Enrolment
 from voxfuse.system.grounds import Grounds, why_no_ratios
 from voxfuse.system.judging import NO_SPEECH, Account, Judge
-from voxfuse.system.references import Reference
+from voxfuse.system.references import Reference, as_models
 from voxfuse.system.verdicts import Results, Voice
 from voxfuse.system.voices import Candidate, candidates_in
 
@@ -109,8 +110,9 @@ class Examiner:
     def _candidates(self, audio: Audio) -> tuple[dict[str, Candidate], dict[str, list[str]]]:
         """By their keys, and each recording's keys. A recording that is not split keeps its own."""
         candidates, keys, used = {}, {test: list[str]() for test in audio}, set(audio)
+        witness = functools.partial(log_ratio_between, self.engine, self._grounds)
         for test, recording in audio.items():
-            for each in candidates_in(recording, self.split):
+            for each in candidates_in(recording, self.split, witness):
                 key = unused_key(f"{test}-voice{each.name}", used) if each.name else test
                 candidates[key] = each._replace(recording=each.recording._replace(key=key))
                 keys[test].append(key)
@@ -158,3 +160,16 @@ class Examiner:
                 on_batch(examination, rows)
         require_keys("recording", rows_of, heard, "the audio")
         return results
+
+
+def log_ratio_between(engine: Engine, grounds: Grounds | None, known: Recording, questioned: Recording) -> float | None:
+    """Each is taken whole. If the ratio depends on the gender, which is unknown, it is the lower."""
+    if why_no_ratios(engine.manifest, grounds):
+        return None
+    try:
+        [models] = as_models(engine, [known])
+    except InputError:  # The system hears no speech in it. Any other fault will be met again, and reported then.
+        return None
+    examiner = Examiner(engine, grounds, models, None, split=False)
+    lowest = examiner.score([questioned], Trials.every(models.speakers, [questioned.key])).log_ratios.min()
+    return None if np.isnan(lowest) else float(lowest)

@@ -6,8 +6,6 @@ import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-import numpy as np
-
 from voxfuse.errors import InputError, located
 from voxfuse.io.recordings import Recording
 from voxfuse.io.text import parse_gender
@@ -16,15 +14,15 @@ from voxfuse.system import store, watch_list
 from voxfuse.system.adding import Change
 from voxfuse.system.archived import is_same_basis
 from voxfuse.system.audio import Sound, digest_of, file_of, read_sound, read_sounds
-from voxfuse.system.batch import Audio, Speaker
+from voxfuse.system.batch import Speaker
 from voxfuse.system.deciding import DecisionOptions
 from voxfuse.system.engine import Engine
 from voxfuse.system.enrolment import Enrolment, Model, enrolment_of
 from voxfuse.system.entries import Entry, enroll_entries
-from voxfuse.system.examining import Examiner
-from voxfuse.system.grounds import Grounds, read_grounds, why_no_ratios
+from voxfuse.system.examining import Examiner, log_ratio_between
+from voxfuse.system.grounds import Grounds, read_grounds
 from voxfuse.system.identifying import Identification, SearchOptions, identify
-from voxfuse.system.references import Reference, as_models
+from voxfuse.system.references import Reference
 from voxfuse.system.verdicts import Verdict, verdicts
 from voxfuse.system.voices import Intake, VoiceChoice
 from voxfuse.system.watch_list import Listed, as_name
@@ -213,18 +211,8 @@ class System(Engine):
         """Other people in a case's conditions: a data directory, a folder of audio, or a list of recordings."""
         return Reference(self, self.grounds or Grounds([], {}), recordings, channel)
 
-    def _log_ratio_between(self, first: Recording, second: Recording) -> float:
-        """The lowest, if it depends on the gender; and 0 if there is none."""
-        if why_no_ratios(self.manifest, self.grounds):
-            return 0
-        if not self.prepare(Audio({first.key: first})).seconds[first.key]:  # A model cannot be made of nothing.
-            return 0
-        [models] = as_models(self, [first])
-        results = self.examiner(models, split=False).score([second], Trials.every(models.speakers, [second.key]))
-        return float(np.nan_to_num(results.log_ratios).min())
-
     def intake(self, choice: VoiceChoice) -> Intake:
-        return Intake(choice, self._log_ratio_between)
+        return Intake(choice, functools.partial(log_ratio_between, self, self.grounds))
 
     def examiner(self, enrolment: Enrolment, reference: GivenReference = None, split: bool = True) -> Examiner:
         if reference is not None and not isinstance(reference, Reference):

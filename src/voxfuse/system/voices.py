@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
 from voxfuse.errors import InputError
-from voxfuse.frontend.voices import TWO_CLEAR_VOICES, TWO_VOICES
+from voxfuse.frontend.voices import TWO_VOICES
 from voxfuse.io.recordings import Recording
 from voxfuse.io.streams import is_plain_file
 from voxfuse.options import Range
@@ -17,15 +17,40 @@ from voxfuse.system.enrolment import Source
 from voxfuse.system.integrity import sha256
 
 Split = Annotated[bool, "Look for two voices in each recording"]
+# The trained system as a second witness: its log ratio that two recordings are of one person, if it can give one.
+Witness = Callable[[Recording, Recording], float | None]
 SIDES = "AB"
-_TURNS_IN_A_MESSAGE = 20
+# Levels of the evidence of two voices, less the witness's log ratio. They were chosen on the development speakers.
+_DOUBTFUL = 3  # The witness takes time, so for a questioned recording it is called only if the evidence is this near 0.
+_TWO_BY_BOTH = -1.5
+_TWO_CLEAR_VOICES = 4  # No recording of one person comes near it, though some act characters' voices.
 _ONE_PERSON = math.log(10)  # Two halves with a higher ratio than this are one person, on two lines or in two manners.
+_TURNS_IN_A_MESSAGE = 20
 
 
 def as_times(turns: Spans, most: int | None = None) -> str:
     """In seconds, as in `0.4-5.2 9.0-11.3`."""
     shown = [f"{start:.1f}-{end:.1f}" for start, end in turns[:most]]
     return " ".join(shown) + (f" and {len(turns) - len(shown)} more" if len(turns) > len(shown) else "")
+
+
+def _voice_alone(recording: Recording, voices: Voices, voice: int) -> Recording:
+    return recording if voices.number == 1 else recording._replace(samples=voices.audio_of(voice), file="")
+
+
+def _testimony(witness: Witness, recording: Recording, voices: Voices) -> float | None:
+    halves = (_voice_alone(recording, voices, voice) for voice in (0, 1))
+    shorter, longer = sorted(halves, key=lambda half: len(half.samples))
+    return witness(longer, shorter)
+
+
+def voices_in(recording: Recording, witness: Witness) -> Voices:
+    voices = find_voices(recording.samples, recording.rate, -_DOUBTFUL)
+    if abs(voices.evidence) >= _DOUBTFUL:
+        return voices
+    log_ratio = _testimony(witness, recording, voices)
+    are_two = voices.evidence > TWO_VOICES if log_ratio is None else voices.evidence - log_ratio > _TWO_BY_BOTH
+    return voices if are_two else voices.as_one()
 
 
 class Candidate(NamedTuple):
@@ -37,28 +62,23 @@ class Candidate(NamedTuple):
     speech: Spans = ()
 
 
-def _voice_alone(recording: Recording, voices: Voices, voice: int) -> Recording:
-    return recording if voices.number == 1 else recording._replace(samples=voices.audio_of(voice), file="")
-
-
-def _in_one_channel(side: str, recording: Recording, split: bool) -> Iterator[Candidate]:
-    voices = (
-        find_voices(recording.samples, recording.rate, TWO_VOICES if split else math.inf) if split or side else None
-    )
-    if voices is None or (voices.number == 1 and not side):
-        yield Candidate("", recording)
-        return
+def _each_voice(side: str, recording: Recording, voices: Voices) -> Iterator[Candidate]:
     for voice in range(voices.number):
         name = side if voices.number == 1 else f"{side}{voice + 1}"
         yield Candidate(name, _voice_alone(recording, voices, voice), voices.turns_of(voice), voices.speech_of(voice))
 
 
-def candidates_in(recording: Recording, split: bool) -> list[Candidate]:
+def candidates_in(recording: Recording, split: bool, witness: Witness) -> Iterator[Candidate]:
     """Its samples have a column for each side if both are to be tried."""
-    if recording.samples.ndim == 1:
-        return list(_in_one_channel("", recording, split))
-    sides = (recording._replace(samples=samples.copy(), file="") for samples in recording.samples.T)
-    return [each for side, own in zip(SIDES, sides, strict=True) for each in _in_one_channel(side, own, split)]
+    if recording.samples.ndim == 2:
+        for side, samples in zip(SIDES, recording.samples.T, strict=True):
+            own = recording._replace(samples=samples.copy(), file="")
+            voices = voices_in(own, witness) if split else find_voices(own.samples, own.rate).as_one()
+            yield from _each_voice(side, own, voices)
+    elif split and (voices := voices_in(recording, witness)).number > 1:
+        yield from _each_voice("", recording, voices)
+    else:
+        yield Candidate("", recording)
 
 
 def file_hash(location: str) -> str:
@@ -87,35 +107,37 @@ class VoiceChoice:
 class Intake:
     """What known recordings pass through on their way to a model. It notes where each came from."""
 
-    def __init__(self, choice: VoiceChoice, compare: Callable[[Recording, Recording], float]) -> None:
-        """`compare` gives the log ratio that two recordings are of one person, or 0 if there is none."""
-        self._choice, self._compare, self._file_hash = choice, compare, functools.cache(file_hash)
+    def __init__(self, choice: VoiceChoice, witness: Witness) -> None:
+        self._choice, self._witness, self._file_hash = choice, witness, functools.cache(file_hash)
         self.sources: dict[str, Source] = {}
 
-    def _are_clearly_two(self, recording: Recording, voices: Voices) -> bool:
-        """The trained system is a second witness, and unlike the first it is not misled by a change of line."""
-        log_ratio = self._compare(_voice_alone(recording, voices, 0), _voice_alone(recording, voices, 1))
-        return log_ratio < _ONE_PERSON and voices.evidence - log_ratio > TWO_CLEAR_VOICES
-
-    def _chosen_voice(self, recording: Recording, shown: str) -> Recording:
-        voice = self._choice.voice
+    def _refuse_two_voices(self, recording: Recording, shown: str) -> None:
         voices = find_voices(recording.samples, recording.rate)
-        if voice > voices.number:
-            raise InputError(f"only one voice was found in {shown}, so it has no voice {voice}")
-        if not voice and voices.number > 1 and self._are_clearly_two(recording, voices):
+        if voices.number == 1:
+            return
+        log_ratio = _testimony(self._witness, recording, voices) or 0
+        if log_ratio < _ONE_PERSON and voices.evidence - log_ratio > _TWO_CLEAR_VOICES:
             first, second = (as_times(voices.turns_of(each), _TURNS_IN_A_MESSAGE) for each in (0, 1))
             raise InputError(
                 f"{shown} has two voices. Voice 1 is heard at {first} s, and voice 2 at {second} s. "
                 "Enrol one of them with --voice 1 or --voice 2; or give --split false if all of it is one person"
             )
-        return _voice_alone(recording, voices, int(voice) - 1) if voice else recording
+
+    def _chosen_voice(self, recording: Recording, shown: str) -> Recording:
+        voices = voices_in(recording, self._witness)
+        if voices.number == 1:
+            raise InputError(f"two voices could not be told apart in {shown}; if it has only one, leave out --voice")
+        return _voice_alone(recording, voices, int(self._choice.voice) - 1)
 
     def __call__(self, recording: Recording, location: str) -> Recording:
         """`location` is as in a wav.scp, or empty for samples in memory."""
         self._choice.require_one(len(self.sources) + 1)
         shown = recording.file or (f"{recording.key} ({location})" if location else "the audio")
-        chosen = self._chosen_voice(recording, shown) if self._choice.split else recording
         digest = self._file_hash(location)
-        remark = f", voice {self._choice.voice}" if chosen is not recording else ""
-        self.sources[recording.key] = Source((os.path.basename(location) if digest else "not a file") + remark, digest)
-        return chosen
+        name = os.path.basename(location) if digest else "not a file"
+        if self._choice.voice:
+            recording, name = self._chosen_voice(recording, shown), f"{name}, voice {self._choice.voice}"
+        elif self._choice.split:
+            self._refuse_two_voices(recording, shown)
+        self.sources[recording.key] = Source(name, digest)
+        return recording
