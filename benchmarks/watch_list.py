@@ -23,7 +23,7 @@ import numpy as np
 
 import voxfuse
 from peers import ROOT, Cost, print_header, print_row, quoted, shell
-from voxfuse.io.audio import write_wav
+from voxfuse.io.audio import read_audio, write_wav
 from voxfuse.io.trials import Trials
 from voxfuse.io.validation import read_data_dir
 from voxfuse.scores.identification import of_any_voice
@@ -112,10 +112,15 @@ def print_times(exp, folder, questioned, people):
     for name, key in ("new", calls[0]), ("call", calls[-1]):
         [recording] = recordings_of(questioned, [key])
         write_wav(str(folder / f"{name}.wav"), recording.samples[: _CALL_SECONDS * recording.rate], recording.rate)
+    halves = [
+        read_audio(str(folder / f"{name}.wav"))[0][: _CALL_SECONDS // 2 * recording.rate, 0] for name in ("new", "call")
+    ]
+    write_wav(str(folder / "two.wav"), np.concatenate(halves), recording.rate)
     steps, exp = quoted(ROOT / "steps"), quoted(Path(exp).absolute())
     commands = {
         "`identify.sh`, one 30 s call": f"{steps}/identify.sh {exp} list call.wav > best.tsv",
-        "`verify.sh`, that call against all": f"{steps}/verify.sh {exp} list call.wav > all.tsv",
+        "The same, with two voices": f"{steps}/identify.sh {exp} list two.wav > best.tsv",
+        "`verify.sh`, the first call against all": f"{steps}/verify.sh {exp} list call.wav > all.tsv",
         "Adding a person": f"{steps}/enroll.sh --gender m {exp} new.wav list",
         "Removing one from a full shelf": f"{steps}/enroll.sh --remove generatedNUMBER {exp} list",
     }

@@ -93,7 +93,7 @@ class Scenes:
     def _line(self) -> Vector:
         """The power gain of a band-pass with resonances."""
         rng = self._rng
-        hertz = 700 * np.expm1(np.linspace(*np.log1p(np.array(BAND[:2]) / 700), BAND.filters))
+        hertz = 700 * np.expm1(np.linspace(np.log1p(BAND.low / 700), np.log1p(BAND.high / 700), BAND.filters))
         low, high, order = rng.uniform(30, 450), rng.uniform(2700, 4200), rng.integers(2, 6)
         band = 1 / (1 + (low / hertz) ** (2 * order)) / (1 + (hertz / high) ** (8 * order))
         return (band * np.exp(_colours(1, 0.8, rng)[0])).astype(np.float32)

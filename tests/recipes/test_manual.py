@@ -17,6 +17,7 @@ EXPECTED = {
     "recipes.md": (0, [r"Stopped after stage 0"]),
     "swapping-stages.md": (5, [r"keeping your own .*/background/raw\.scp"]),
     "tutorial.md": (2, [r"no target is within one session"]),
+    "two-voices.md": (0, [r"^SPEAKER call 1 .* call-voice2 ", r"^him\tcall\t.*\t2\t", r"Enrolled her "]),
     "watch-lists.md": (0, [r"^bob\teval000-test0\t", r"^1 cal ", r"Removed ann"]),
     "your-data.md": (0, [r"Combined 132 utterances of 60 speakers"]),
 }

@@ -6,6 +6,7 @@ import soundfile
 
 from dialogue import RATE, in_turns, said, share_in_turns
 from support import fails, run, sh, write
+from voxfuse.api import audio
 from voxfuse.arrays import to_int16
 from voxfuse.io.segments import read_segments
 from voxfuse.io.text import invert, read_map
@@ -32,6 +33,8 @@ def test_rttm_and_segments_say_the_same_and_kaldi_takes_them(calls, kaldi):
     assert list(spans) == ["call-1-voice1", "call-voice1", "call-voice2"]
     assert min(share_in_turns(spans[f"call-voice{side + 1}"], side) for side in (0, 1)) > 0.95
     assert [float(value) > 0 for value in read_map("evidence").values()] == [True, False, False]
+    assert audio.split_speakers("call.wav") == [tuple(spans["call-voice1"]), tuple(spans["call-voice2"])]
+    assert [len(audio.split_speakers(name, threshold=99)) for name in ("call.wav", "dead.wav")] == [1, 0]
     lines = [line.split() for line in Path("rttm").read_text().splitlines()]
     assert {(len(line), line[0], line[2]) for line in lines} == {(10, "SPEAKER", "1")}
     found = sorted((line[7], float(line[3]), round(float(line[3]) + float(line[4]), 3)) for line in lines)

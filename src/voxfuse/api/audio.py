@@ -1,4 +1,4 @@
-"""Reading and cleaning audio, and finding the speech in it.
+"""Reading and cleaning audio, and finding the speech and the voices in it.
 
 A sound is a file's name, or (samples, rate) as soundfile.read gives them. Results are floats from -1 to 1.
 """
@@ -13,9 +13,10 @@ from voxfuse.arrays import Vector, to_int16
 from voxfuse.frontend import speech, tones
 from voxfuse.io.audio import FULL_SCALE, write_wav
 from voxfuse.io.speech_network import read_speech_network
+from voxfuse.stages.voices import Spans, VoiceOptions, find_voices
 from voxfuse.system.audio import Sound, read_sound
 
-__all__ = ["find_speech", "read", "remove_tones", "write"]
+__all__ = ["find_speech", "read", "remove_tones", "split_speakers", "write"]
 
 
 def _as_floats(samples: Vector) -> Vector:
@@ -46,3 +47,10 @@ def find_speech(sound: Sound, *, channel: Channel = -1, network: str | os.PathLi
     recording = read_sound(sound, channel)
     layers = read_speech_network(os.path.abspath(network) if network else "")
     return speech.find_speech(recording.samples, recording.rate, layers, checked_options(speech.SpeechOptions, options))
+
+
+def split_speakers(sound: Sound, *, channel: Channel = -1, **options: Any) -> list[Spans]:
+    """For each voice, the start and end in seconds of each stretch of its speech, as split-speakers gives them."""
+    recording = read_sound(sound, channel)
+    voices = find_voices(recording.samples, recording.rate, checked_options(VoiceOptions, options).threshold)
+    return [spans for voice in range(voices.number) if (spans := voices.speech_of(voice))]

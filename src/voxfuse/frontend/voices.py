@@ -7,6 +7,7 @@ import numpy as np
 from voxfuse.arrays import Matrix, Vector, unit_length
 from voxfuse.frontend import voice_network as network
 from voxfuse.frontend.speech import DECISION_MS
+from voxfuse.frontend.speech_network import FRAMES_PER_STEP
 from voxfuse.frontend.two_groups import Division, divide, whitened
 
 TWO_VOICES = 0.0  # The evidence that about one in a hundred of the development speakers' one-voice calls passes.
@@ -28,7 +29,7 @@ def _speech_steps(speech: Vector) -> Matrix:
 
 def _block_vectors(samples: Vector, rate: int, steps: Matrix, layers: list[Matrix]) -> Matrix:
     """The network knows what tells voices apart in general. The cepstra add whatever else differs in this call."""
-    frames = steps.reshape(-1, 1) * network.FRAMES_PER_STEP + np.arange(network.FRAMES_PER_STEP)
+    frames = steps.reshape(-1, 1) * FRAMES_PER_STEP + np.arange(FRAMES_PER_STEP)
     spectra = network.log_spectra(network.voice_energies(samples, rate)[frames.ravel()])
     voices, mean_spectra = (
         rows.reshape(len(steps), -1, rows.shape[1]).mean(axis=1)

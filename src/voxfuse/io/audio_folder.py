@@ -18,7 +18,7 @@ _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN")
 _SORTS_BEFORE_HYPHEN = re.compile(r"[!-\-]")
 
 
-def _files(folder: str, parts: Parts = (), above: Parts = ()) -> Iterator[Parts]:
+def visible_files(folder: str, parts: Parts = (), above: Parts = ()) -> Iterator[Parts]:
     """Every file that is not hidden, in order. Links are followed, but not in a circle."""
     if (real := os.path.realpath(folder)) in above:
         return
@@ -26,7 +26,7 @@ def _files(folder: str, parts: Parts = (), above: Parts = ()) -> Iterator[Parts]
         if entry.name.startswith(".") or entry.name in _SYSTEM_FOLDERS:
             continue
         if entry.is_dir():
-            yield from _files(entry.path, (*parts, entry.name), (*above, real))
+            yield from visible_files(entry.path, (*parts, entry.name), (*above, real))
         else:
             yield *parts, entry.name
 
@@ -55,7 +55,7 @@ def _speaker_folder(file: Parts) -> Parts:
 
 def _audio_files(root: str) -> list[Parts]:
     audio, others, loose = [], [], []
-    for file in _files(root):
+    for file in visible_files(root):
         if not file[-1].lower().endswith(AUDIO_SUFFIXES):
             others += [] if file == ("spk2gender",) else [os.path.join(*file)]
         elif _speaker_folder(file) == file:

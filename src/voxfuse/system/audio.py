@@ -14,6 +14,7 @@ from voxfuse.arrays import Array
 from voxfuse.errors import InputError, located
 from voxfuse.io.arguments import convert_value
 from voxfuse.io.audio import FULL_SCALE, MAX_RATE, read_audio
+from voxfuse.io.audio_folder import visible_files
 from voxfuse.io.datadir import DataDir
 from voxfuse.io.ids import AUDIO_SUFFIXES
 from voxfuse.io.recordings import Recording, cut_recording, read_recordings
@@ -42,9 +43,8 @@ def is_data_dir(path: object) -> bool:
 
 def files_under(folder: str | os.PathLike[str]) -> list[str]:
     """Its audio files at any depth, less the hidden ones."""
-    files = (file for file in sorted(Path(folder).rglob("*")) if file.suffix.lower() in AUDIO_SUFFIXES)
-    shown = (file for file in files if not any(part.startswith(".") for part in file.relative_to(folder).parts))
-    return [str(file) for file in shown if not file.is_dir()]
+    files = (Path(folder, *parts) for parts in visible_files(os.fspath(folder)))
+    return [str(file) for file in files if file.suffix.lower() in AUDIO_SUFFIXES]
 
 
 def files_in(path: str | os.PathLike[str]) -> list[str]:

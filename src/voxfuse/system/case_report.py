@@ -169,7 +169,7 @@ def case_report(
     """`read` gives tests' recordings again. `location_of` gives a test's wav.scp entry, or nothing for samples."""
     enrolment, order = examiner.enrolment, np.argsort(-results.scores, kind="stable")
     listed, detailed = results.where(order[:_LISTED]), results.where(order[:_DETAILED])
-    rows_of, comparisons = detailed.trials.tests.rows_by_name(), {}
+    rows_of, comparisons = detailed.trials.tests.rows_by_name(), dict[int, case.Comparison]()
     for recording in read(list(rows_of)):
         rows = rows_of[recording.key]
         comparisons.update(

@@ -25,6 +25,7 @@ from voxfuse.system.voices import Candidate, candidates_in
 
 Shortlist = Callable[[Trials, Vector], Vector]  # From trials and their scores to the rows to search for shared audio.
 NO_ROW = -1
+_UNCHECKED = "not checked, since the system gives no ratios"
 
 
 class Examination(NamedTuple):
@@ -92,7 +93,7 @@ class Examiner:
     def account(self, examination: Examination, row: int) -> Account:
         """Of a row of `by_voice`."""
         if not self._judge:
-            return Account(*["not checked, since the system gives no ratios"] * 2, None)
+            return Account(_UNCHECKED, _UNCHECKED, None)
         trials = examination.by_voice.trials
         return self._judge.account(examination.questioned, trials.models[row], trials.tests[row])
 
