@@ -31,6 +31,7 @@ python3 -m pip --python "$scratch/venv/bin/python3" install --quiet --no-compile
 # With VOXFUSE_ROOT set, path.sh leaves this environment as it is.
 root=$(pwd -P)
 export PATH=$root/bin:$scratch/venv/bin:$PATH PYTHONPATH=$root/src VOXFUSE_ROOT=$root
+unset PYTHONDONTWRITEBYTECODE # pip compiled nothing, so that only what is imported is compiled, and once.
 python3 --version
 python3 -m pytest --quiet tests/recipes/test_download.py
 egs/demo/run.sh --speakers 4 --exp "$scratch/exp"
