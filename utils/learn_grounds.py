@@ -8,7 +8,7 @@ See also: steps/learn_conditions.sh
 import os
 from typing import Annotated
 
-from voxfuse.cli import run, warn
+from voxfuse.cli import progress, run, warn
 
 import voxfuse
 from voxfuse.io.validation import read_data_dir
@@ -36,7 +36,8 @@ def main(
     elif not read_manifest(manifest).unusable:
         system = voxfuse.load(exp, run_own_stages=True)
         try:
-            grounds = learn_grounds(score_development(system, read_data_dir(known), read_data_dir(questioned)))
+            scored = score_development(system, read_data_dir(known), read_data_dir(questioned), progress)
+            grounds = learn_grounds(scored)
         except TooLittleDevelopment as error:
             warn(f"every ratio will be withheld, since the development set is too small: {error}")
     write_grounds(output, exp, grounds)

@@ -1,7 +1,7 @@
 """A sample of the development set, whole and cut short, put through a trained system as new audio would be."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +28,7 @@ _LONGEST_SECONDS = 240  # Of a model or a test.
 _SHORTEST_CUT, _LONGEST_MODEL_CUT, _LONGEST_TEST_CUT = 2.5, 60, 20
 _MODELS_TOGETHER = 16
 _REFERENCES = 25
+Progress = Callable[[Iterable[Recording], int], Iterable[Recording]]
 
 
 class TooLittleDevelopment(InputError):
@@ -132,7 +133,9 @@ def _labels(trials: Trials, rows: dict[str, int], columns: dict[str, int]) -> Ma
     return labels
 
 
-def score_development(engine: Engine, known: DataDir, questioned: DataDir) -> Development:
+def score_development(
+    engine: Engine, known: DataDir, questioned: DataDir, progress: Progress = lambda items, _: items
+) -> Development:
     sample, spk2utt = choose_sample(known, questioned, engine.manifest.genders), known.spk2utt
     groups = (
         sample.models[start : start + _MODELS_TOGETHER] for start in range(0, len(sample.models), _MODELS_TOGETHER)
@@ -158,7 +161,7 @@ def score_development(engine: Engine, known: DataDir, questioned: DataDir) -> De
     whole_and_cut = (
         each for whole in _read(questioned, sample.tests) for each in (whole, _cut(whole, _LONGEST_TEST_CUT))
     )
-    for audio in in_batches(whole_and_cut):
+    for audio in in_batches(progress(whole_and_cut, len(tests))):
         prepared, in_batch = engine.prepare(audio), np.array([columns[key] for key in audio])
         trial_rows, places = np.nonzero(wanted[:, in_batch])
         if len(places):
