@@ -4,7 +4,7 @@ Tests are prepared in batches. Models that much of a batch wants, such as a coho
 back end's slots, where they stay for the next batch. The others are read and scored one at a time.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,16 +27,16 @@ class Match(NamedTuple):
 
 
 class InBlocks(NamedTuple):
-    """The first models can be read many at a time, which spares a long list the work on each."""
+    """A run of models that can be read many at a time, which spares a long list or a cohort the work on each."""
 
-    count_of_models: int
+    models: slice
     # From model numbers and a least number of rows, to matrices of those models, each with its rows' places.
     read: Callable[[Vector, int], Iterable[tuple[Vector, Matrix]]]
 
 
 class Matcher:
     def __init__(
-        self, backend: Backend, model: Callable[[int], tuple[str, Array]], in_blocks: InBlocks | None = None
+        self, backend: Backend, model: Callable[[int], tuple[str, Array]], in_blocks: Sequence[InBlocks] = ()
     ) -> None:
         """`model` gives the name and the value of a model from its number."""
         self._backend, self._model, self._in_blocks = backend, model, in_blocks
@@ -70,12 +70,13 @@ class Matcher:
             for (match, _, row), score in zip(own, scores, strict=True):
                 match.scores[row] = score
 
-    def _score_blocks(self, backend: Cosine, numbers: Vector, batch: list[tuple[Match, Any]], count: int) -> None:
+    def _score_blocks(
+        self, backend: Cosine, run: InBlocks, numbers: Vector, batch: list[tuple[Match, Any]], count: int
+    ) -> None:
         order: list[Vector] = []
 
         def blocks() -> Iterator[Matrix]:
-            assert self._in_blocks
-            for places, block in self._in_blocks.read(numbers, min(len(batch), _MOST_BLOCK_ROWS)):
+            for places, block in run.read(numbers, min(len(batch), _MOST_BLOCK_ROWS)):
                 order.append(numbers[places])
                 yield block
 
@@ -89,11 +90,12 @@ class Matcher:
     def _score(self, batch: list[tuple[Match, Any]]) -> None:
         demand = np.bincount(np.concatenate([match.models for match, _ in batch]))
         backend = self._backend
-        if self._in_blocks and isinstance(backend, Cosine):
-            numbers = np.flatnonzero(demand[: self._in_blocks.count_of_models] > _POPULAR_SHARE * len(batch))
-            if len(numbers):
-                self._score_blocks(backend, numbers, batch, len(demand))
-                demand[numbers] = 0
+        if isinstance(backend, Cosine):
+            for run in self._in_blocks:
+                numbers = run.models.start + np.flatnonzero(demand[run.models] > _POPULAR_SHARE * len(batch))
+                if len(numbers):
+                    self._score_blocks(backend, run, numbers, batch, len(demand))
+                    demand[numbers] = 0
         if isinstance(backend, BankedBackend):
             # The most wanted first, which puts each gender's cohort in neighbouring slots.
             popular = np.argsort(-demand, kind="stable")[: np.count_nonzero(demand > _POPULAR_SHARE * len(batch))]

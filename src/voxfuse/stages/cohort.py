@@ -8,6 +8,7 @@ import numpy as np
 
 from voxfuse.arrays import Vector
 from voxfuse.errors import InputError
+from voxfuse.io.byte_rows import map_byte_rows
 from voxfuse.io.mapped import map_vectors
 from voxfuse.io.tables import Entries, Keyed, Lookup, Table, non_empty
 from voxfuse.io.trials import Trials
@@ -51,8 +52,13 @@ class Cohort:
         if options.composite_scale and scoring.method != "gmm":
             raise InputError("--composite-scale needs --method=gmm")
         if options.cohort:
-            table = map_vectors(options.cohort) if scoring.method == "cosine" else Lookup(options.cohort, scoring.kind)
-            members = non_empty(table)
+            is_cosine = scoring.method == "cosine"
+            table: Keyed | None = map_byte_rows(options.cohort) if is_cosine else None
+            if table is not None:
+                members = sorted(table)
+            else:
+                table = map_vectors(options.cohort) if is_cosine else Lookup(options.cohort, scoring.kind)
+                members = non_empty(table)
             self.name = table.name
             self.models = [(table, key) for key in members]
             self.genders = genders_of(options.cohort_spk2gender or options.spk2gender, members)

@@ -1,16 +1,19 @@
 """From the scoring options to a back end, and the scores of models on impostors."""
 
+import functools
+import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import numpy as np
 
-from voxfuse.arrays import Array, Vector
+from voxfuse.arrays import Array, Matrix, Vector
 from voxfuse.errors import InputError, located, require_keys
 from voxfuse.gmm.adapted import MAX_TOP
 from voxfuse.gmm.model import DiagGmm
 from voxfuse.gmm.posteriors import Aligner
+from voxfuse.io.byte_rows import ByteRows, map_byte_rows
 from voxfuse.io.models import read_gmm, read_plda
 from voxfuse.io.origin import Origin, common_origin
 from voxfuse.io.shelves import ShelvedTable
@@ -62,12 +65,21 @@ def _gmm_backend(options: ScoringOptions, ubm: DiagGmm, examples: list[Array], c
     return backends.TopGmm(ubm, options.top, any(model.shape[1] != ubm.dim for model in examples), count)
 
 
-def _in_blocks(models: list[tuple[Keyed, str]]) -> InBlocks | None:
-    """The claimed models, which come first, if they are a stored list's."""
-    if not isinstance(shelved := models[0][0], ShelvedTable):
-        return None
-    keys = [key for table, key in models if table is shelved]
-    return InBlocks(len(keys), lambda numbers, rows: shelved.blocks([keys[each] for each in numbers.tolist()], rows))
+def _read_blocks(
+    table: ShelvedTable | ByteRows, models: list[tuple[Keyed, str]], numbers: Vector, rows: int
+) -> Iterator[tuple[Vector, Matrix]]:
+    return table.blocks([models[number][1] for number in numbers.tolist()], rows)
+
+
+def _in_blocks(models: list[tuple[Keyed, str]]) -> list[InBlocks]:
+    """The models of a stored list, and those of a compressed cohort."""
+    runs, start = [], 0
+    for _, own in itertools.groupby(models, key=lambda model: id(model[0])):
+        table, end = models[start][0], start + len(list(own))
+        if isinstance(table, ShelvedTable | ByteRows):
+            runs.append(InBlocks(slice(start, end), functools.partial(_read_blocks, table, models)))
+        start = end
+    return runs
 
 
 class Scorer:
@@ -144,3 +156,26 @@ def score_impostors(
     for column, match in enumerate(matches):
         grid[match.models, column] = match.scores
     return ((name, row[row != -np.inf]) for name, row in zip(models, grid, strict=True))
+
+
+class Impostors:
+    """Impostor recordings that are to meet one batch of models after another."""
+
+    def __init__(self, scorer: Scorer, rspecifier: str) -> None:
+        self._scorer, self._rspecifier = scorer, rspecifier
+        self._mapped = map_byte_rows(rspecifier) if scorer.options.method == "cosine" else None
+
+    def scores(self, claimed: Keyed, models: list[str], rivals: Callable[[str], Vector]) -> Entries:
+        """As `score_impostors`."""
+        if self._mapped is None:
+            recordings = Table(self._rspecifier, self._scorer.options.kind)
+            matcher = self._scorer.matcher([(claimed, name) for name in models], recordings)
+            return score_impostors(matcher, models, recordings, rivals)
+        # A cosine is symmetric, so the impostors can take the models' place, where they are read in blocks.
+        keys = sorted(self._mapped)
+        meets = np.zeros((len(keys), len(models)), bool)
+        for row, key in enumerate(keys):
+            meets[row, rivals(key)] = True
+        matcher = self._scorer.matcher([(self._mapped, key) for key in keys], claimed)
+        requests = ((name, claimed[name], np.flatnonzero(own)) for name, own in zip(models, meets.T, strict=True))
+        return [(match.key, match.scores.astype(np.float32)) for match in matcher(requests)]
