@@ -24,8 +24,7 @@ if [[ ! -f $audio/wav.scp && ! -f $audio/feats.scp && ! -f $audio/utt2spk && ! -
   all=$work/all
 fi
 if $needs_audio; then
-  threads=$nj
-  [[ $cmd == utils/run.py || $threads -le 4 ]] || threads=4 # It is one job, which any node must have room for.
+  threads=$(threads_for_one_job "$nj")
   "$steps/once.sh" --threads "$threads" "$utils/decode_audio.py" --nj=THREADS "--channel=$channel" "$all" WORK/wav \
     "$work/decoded"
   [ -n "${VOXFUSE_DRY_ROOT-}" ] || all=$work/decoded # A dry run decodes nothing, but still needs the lists.

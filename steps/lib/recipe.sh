@@ -81,9 +81,7 @@ need_disk() {
 
 # make_audio <threads> <script>...: runs a script that writes audio, and its data directories in $exp/source.
 make_audio() {
-  local threads=$1
-  [[ $cmd == utils/run.py || $threads -le 4 ]] || threads=4 # It is one job, which any node must have room for.
-  "$steps/once.sh" --threads "$threads" "${@:2}" --nj=THREADS WORK/audio "$exp/source"
+  "$steps/once.sh" --threads "$(threads_for_one_job "$1")" "${@:2}" --nj=THREADS WORK/audio "$exp/source"
   $dry_run || return 0
   [ ! -d "$real_exp/source" ] || { ln -s "$real_exp/source" "$exp/source" && return; }
   say "A few synthetic voices stand in for the audio. After a run with --stop-stage 0, sets and sizes are the real ones"

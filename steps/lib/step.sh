@@ -73,6 +73,9 @@ wait_for_spawned() {
   "$utils/together.py" "$nj" "$@" || exit $? # In a trap, a bare exit would give the status from before it.
 }
 
+# threads_for_one_job <wanted>: on a cluster, no more than any node has room for.
+threads_for_one_job() { if [[ $cmd == utils/run.py || $1 -le 4 ]]; then echo "$1"; else echo 4; fi; }
+
 # The file of `scp:FILE.scp` or `ark:FILE.ark`.
 table_file() {
   [[ $1 == scp:*.scp || $1 == ark:*.ark ]] || die "expected scp:FILE.scp or ark:FILE.ark, got '$1'"

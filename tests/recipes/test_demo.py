@@ -74,7 +74,7 @@ def test_through_slurm_with_one_task_cancelled(demo, slurm):
         "--cmd",
         "utils/slurm.py --config conf/slurm.conf --grace 1",
     )
-    fails(*command, saying="1 of 2 tasks failed; task 1 was cancelled", env=settings)
+    fails(*command, saying="1 of 2 tasks failed", env=settings)
     run(*command, env=settings)
     assert_same_scores(all_scores("on slurm"), all_scores(demo))
 

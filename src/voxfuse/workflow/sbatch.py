@@ -65,7 +65,7 @@ class Array(NamedTuple):
     def states(self) -> dict[int, str]:
         """Of each task that Slurm still knows, such as RUNNING or TIMEOUT."""
         lines = _squeue("--noheader", "--array", "--format=%K %T", f"--jobs={self.id}", *self._where())
-        states = {}
+        states: dict[int, str] = {}
         for index, state in (words for words in map(str.split, lines) if len(words) == 2 and words[0] != "CLUSTER:"):
             # A single job has no index, and nor have the tasks that were cancelled before they started.
             for job in [self.jobs[int(index) - 1]] if index.isdigit() else set(self.jobs) - states.keys():

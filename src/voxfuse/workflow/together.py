@@ -86,13 +86,17 @@ def run_together(steps: list[list[str]], jobs: int) -> bool:
     threading.Thread(target=_receive, args=(desk, events), daemon=True).start()
     seats.set_inheritable(True)
 
+    def report_end(seat: int, process: subprocess.Popen[bytes]) -> None:
+        process.wait()
+        events.put(seat)
+
     def start(seat: int, command: list[str]) -> None:
         environment = os.environ | {SEAT: f"{seat} {seats.fileno()} {_identity(seats.fileno())}"}
         try:
             running[seat] = process = subprocess.Popen(command, env=environment, close_fds=False)
         except OSError as error:
             raise InputError(f"cannot run {command[0]}: {error.strerror}") from None
-        threading.Thread(target=lambda: (process.wait(), events.put(seat)), daemon=True).start()
+        threading.Thread(target=report_end, args=(seat, process), daemon=True).start()
 
     all_well = True
     try:
