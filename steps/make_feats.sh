@@ -9,12 +9,14 @@ config=  # Its options, NAME.conf, with NAME_vad.conf and NAME_process.conf besi
 extra_config=  # More options for it, which win
 detector=detect-speech  # What chooses the frames to keep; a script of your own gets the same arguments
 processor=process-feats  # What turns the kept cepstra into features; a script of your own gets the same arguments
+only_vad=false  # Stop at the frames to keep
 ubm=  # Go on to make supervectors with this UBM
 compress=false  # Have our tools store the cepstra in 16 bits a value, and the features in 8
 stream=false  # Store only the last table, unless <feats-dir> holds one of the others already
 . "$(dirname "$0")/lib/step.sh"
 
 data=$1 speech=$2 out=$3 config=${config:-$conf/mfcc.conf} raw_form='' feats_form=
+if $only_vad; then last=vad; elif [ -n "$ubm" ]; then last=vectors; else last=feats; fi
 if $compress; then # Other programs, such as Kaldi's, have no such option.
   case $tool in compute-fbank | compute-lpcc | compute-mfcc | compute-plp) raw_form=--compress=two-byte ;; esac
   [ "$processor" != process-feats ] || feats_form=--compress=features
@@ -28,13 +30,15 @@ processing=("$processor" "--config=${config%.conf}_process.conf" ${feats_form:+"
 supervectors=(make-supervectors "--config=$conf/supervector.conf" "$ubm" "scp:$out/feats.scp" "scp:$out/vectors.scp")
 
 # A stored table may be the user's own, and only its own step can tell.
-if [[ -e $out/raw.scp || -e $out/vad.scp || -n $ubm && -e $out/feats.scp ]]; then stream=false; fi
+if [[ -e $out/raw.scp || $last != vad && -e $out/vad.scp || $last = vectors && -e $out/feats.scp ]]; then stream=false; fi
 if $stream; then
-  "$steps/streamed.sh" "$data" "${cepstra[@]}" '&&' "${selection[@]}" '&&' "${processing[@]}" \
-    ${ubm:+'&&' "${supervectors[@]}"}
+  chain=("${cepstra[@]}" '&&' "${selection[@]}")
+  [ "$last" = vad ] || chain+=('&&' "${processing[@]}")
+  [ "$last" != vectors ] || chain+=('&&' "${supervectors[@]}")
+  "$steps/streamed.sh" "$data" "${chain[@]}"
 else
   "$steps/per_recording.sh" "$data" "${cepstra[@]}"
   "$steps/per_recording.sh" "$data" "${selection[@]}"
-  "$steps/per_recording.sh" "$data" "${processing[@]}"
-  [ -z "$ubm" ] || "$steps/per_recording.sh" "$data" "${supervectors[@]}"
+  [ "$last" = vad ] || "$steps/per_recording.sh" "$data" "${processing[@]}"
+  [ "$last" != vectors ] || "$steps/per_recording.sh" "$data" "${supervectors[@]}"
 fi

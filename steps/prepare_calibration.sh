@@ -3,16 +3,15 @@
 # they are never evaluated. With --fusion-from, that run must have made the raw scores in the same way.
 #
 # Usage: steps/prepare_calibration.sh [options] <exp-dir> <raw-scores.txt>...
-front_end=mfcc  # The front end whose kept frames count as speech; if empty, all that the finder heard counts
+front_end=mfcc  # The front end whose kept frames count as speech
 durations=true  # Measure the seconds; a run that hears no audio cannot
 . "$(dirname "$0")/lib/calibration.sh"
 
 exp=$1
 ! $durations || for set in $(trial_sets); do
   if [[ $set == *_enroll ]]; then spk2utt=$exp/data/$set/spk2utt; else spk2utt=; fi
-  if [ -n "$front_end" ]; then decisions=feats/$front_end/$set/vad.scp; else decisions=speech/$set/speech.scp; fi
-  "$steps/once.sh" --here true measure-speech ${front_end:+"--front-end=$conf/$front_end.conf"} \
-    ${spk2utt:+"--spk2utt=$spk2utt"} "scp:$exp/$decisions" "$exp/seconds/$set"
+  "$steps/once.sh" --here true measure-speech "--front-end=$conf/$front_end.conf" ${spk2utt:+"--spk2utt=$spk2utt"} \
+    "scp:$exp/feats/$front_end/$set/vad.scp" "$exp/seconds/$set"
 done
 
 keep() { "$steps/once.sh" --here true cp "$1" "$exp/fusion/people"; }

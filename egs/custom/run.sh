@@ -75,8 +75,10 @@ if stage 2 "For supervectors, a UBM, channel compensation and a cohort; for embe
   done
 fi
 
-if stage 3 "Supervectors of the trials' recordings, and enrolment"; then
+if stage 3 "The trials' seconds of speech and supervectors, and enrolment"; then
   for set in $(trial_sets); do
+    ! $hears_audio || spawn "$steps/make_feats.sh" "${streamed[@]}" --config "$conf/loudness.conf" --only-vad true \
+      "$data/$set" "$speech/$set" "$feats/loudness/$set"
     for part in $supervector_parts; do
       spawn "$steps/make_feats.sh" "${streamed[@]}" --config "$conf/$part.conf" --ubm "$model/$part/ubm.mdl" \
         "$data/$set" "$speech/$set" "$feats/$part/$set"
@@ -121,7 +123,7 @@ if stage 5 "Fusion by logistic regression or, with no development set, by fixed 
   # calibrate.sh trains on the files of the same names in $scores/dev/raw.
   raw=$scores/eval/raw final=$scores/eval inputs=() systems=()
   for part in $own_parts $outside_parts; do inputs+=("$raw/$part.txt") systems+=("$final/$part.txt"); done
-  "$steps/prepare_calibration.sh" --front-end '' --durations "$hears_audio" "$exp" "${inputs[@]}"
+  "$steps/prepare_calibration.sh" --front-end loudness --durations "$hears_audio" "$exp" "${inputs[@]}"
   for part in $own_parts $outside_parts; do spawn "$steps/calibrate.sh" "$exp" "$raw/$part.txt" "$final/$part.txt"; done
   if $supervectors && [ -n "$network_part" ]; then fuse_parts supervectors $supervector_parts; fi
   trained=fusion
