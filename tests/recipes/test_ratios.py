@@ -125,10 +125,16 @@ def test_a_reference_calibrates_the_ratio_again_if_it_is_large_and_like_the_tria
 
     # The known speech is in the system's own conditions, and only the questioned speech needs the reference.
     mixed = system.verify(
-        system.enroll(sound(call(demo, "eval000-enroll0")), gender="m"), tests[0], reference=reference
+        system.enroll(sound(call(demo, "eval000-enroll0")), gender="m"),
+        tests[0],
+        reference=reference,
+        report="case.html",
     )
     assert mixed.log_likelihood_ratio < 2
     assert "on the reference" in mixed.note
+    page = Path("case.html").read_text("utf-8")
+    assert "the reference has recordings like it" in page
+    assert "<dt>Recordings used</dt><dd>24</dd>" in page
 
 
 @pytest.mark.slow

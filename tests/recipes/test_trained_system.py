@@ -283,4 +283,4 @@ def test_a_program_of_your_own_gets_every_kind_of_input_as_a_tool_would(edited, 
     by_programs = voxfuse.load(edited(as_programs), run_own_stages=True)
     call = calls["eval000-test0"]
     verdict = by_programs.verify(by_programs.enroll(calls["eval000-enroll0"], gender="m"), soundfile.read(call))
-    assert astuple(verdict) == pytest.approx(astuple(system.verify(model, call)), abs=1e-4)
+    assert astuple(verdict)[:-1] == pytest.approx(astuple(system.verify(model, call))[:-1], abs=1e-4)

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import voxfuse
+from dialogue import RATE, in_turns, said
 from support import ROOT, run, write
 from voxfuse.io.models import read_fusion
 from voxfuse.system.first_release import cksum
@@ -53,6 +54,18 @@ def test_stored_and_new_models_get_the_old_scores_and_nothing_is_written(case):
             assert verdict.log_likelihood_ratio is None
             assert ("rerun its recipe" if case.endswith("full") else "no development set") in verdict.note
     assert contents(case) == before
+
+
+@pytest.mark.parametrize("case", ["nist03-full", "nist02-bare", "custom-full"])
+def test_two_voices_are_tried_and_the_report_claims_no_ratio(case):
+    system = voxfuse.load(f"{case}/exp")
+    sides = in_turns(said("eval001", "f", 6), said("eval000", "m", 6))
+    model = system.read_models(f"{case}/enrolled")["eval000"]
+    verdict = system.verify(model, (sides.sum(axis=1, dtype="int16"), RATE), report="case.html")
+    assert verdict.note.startswith("2 voices were tried")
+    page = Path("case.html").read_text("utf-8")
+    for words in "There is no likelihood ratio", "Voice 2", "an earlier release kept no hash", "it has no manifest":
+        assert words in page
 
 
 def test_the_table_keeps_its_columns():

@@ -47,7 +47,7 @@ class ByteRows(Lookup):
         return read_object(io.BytesIO(row.header + row.codes.tobytes()))[0].astype(np.float32)
 
     def blocks(self, keys: list[str], at_least: int = 1) -> Iterator[tuple[Vector, Matrix]]:
-        """These vectors as the rows of matrices, each with its rows' places in `keys`. Only their directions are kept."""
+        """These vectors as the rows of matrices, each with its rows' places in `keys`. Lengths are not kept."""
         rows = [self._rows[key] for key in keys]
         offsets = np.array([row.offset for row in rows], np.float32)
         step = max(_BLOCK_VALUES // len(rows[0].codes), at_least)

@@ -219,7 +219,10 @@ def _place(log_ratio: float, calibration: Calibration) -> list[Html]:
             f"A ratio at least this {side} came of {same} trials of the same speaker, and of {different} trials of "
             "different speakers. Those trials had one voice a side, and the calibration was fitted to them."
         )
-        caption += ", and the development trials' ratios before the bounds. Each class is drawn to its own height"
+        caption += (
+            ", and the development trials' ratios before the bounds. Each class is drawn to its own height, "
+            "and trials beyond the scale are not drawn"
+        )
     else:
         words += "This system did not keep those trials, so the ratio's place among them cannot be shown."
     picture = ratio_scale(log_ratio, bounds, targets, nontargets, f"{caption}.")
