@@ -28,7 +28,7 @@ from voxfuse.io.models import read_array, read_gmm
 from voxfuse.io.recordings import Recording
 from voxfuse.io.speaker_network import SpeakerNetwork
 from voxfuse.io.speech_network import read_speech_network
-from voxfuse.io.tables import InMemory, Keyed, Lookup, Table
+from voxfuse.io.tables import InMemory, Keyed, Lookup
 from voxfuse.io.trials import Trials, join_systems
 from voxfuse.stages import discriminative, features, vectors
 from voxfuse.stages.cohort import Cohort, CohortOptions, TrialScorer
@@ -38,7 +38,7 @@ from voxfuse.stages.embeddings import Embedder, EmbeddingOptions
 from voxfuse.stages.fusing import FuseOptions, Fuser
 from voxfuse.stages.gmm import ChannelMapper, adapt_model
 from voxfuse.stages.normalising import NormOptions, normalise
-from voxfuse.stages.scoring import ImpostorOptions, Scorer, ScoringOptions, score_impostors
+from voxfuse.stages.scoring import ImpostorOptions, Impostors, Scorer, ScoringOptions
 from voxfuse.stages.speakers import AllowSilent, Model2Spk, Spk2Utt
 from voxfuse.stages.svm import BackgroundOptions, SvmTrainer
 from voxfuse.svm.training import SvmOptions
@@ -284,14 +284,13 @@ def _score_impostors(
     lists: ImpostorOptions,
     count_recordings: CountRecordings = True,
 ) -> Run:
-    scorer = Scorer(options)
+    recordings = Impostors(Scorer(options), impostors)
 
     def run(batch: Batch) -> None:
-        claimed, recordings = _models(batch, models, options, count_recordings), Table(impostors, options.kind)
+        claimed = _models(batch, models, options, count_recordings)
         names = sorted(claimed)
         rivals = lists.rivals(names, batch.genders(lists.spk2gender, names))
-        matcher = scorer.matcher([(claimed, name) for name in names], recordings)
-        batch.put_table(scores, score_impostors(matcher, names, recordings, rivals))
+        batch.put_table(scores, recordings.scores(claimed, names, rivals))
 
     return run
 
