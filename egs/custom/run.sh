@@ -5,11 +5,12 @@
 # Usage: egs/custom/run.sh [options]
 #  e.g.: egs/custom/run.sh --data my-data --exp exp/mine
 sample_frequency=  # Sample rate to work at; by default 16000 if the audio is wide-band, or else 8000
-supervector_parts="envelope detail low"
+supervector_parts="envelope detail poles low"
 . "$(dirname "$0")/steps/lib/parts.sh"
 start_recipe
 augmented=$exp/augmented sample=$exp/sample rate=$model/rate.conf network=$model/network/model.onnx
-streamed=(--tool compute-fbank --extra-config "$rate" --stream true) # The parts' features are too large to store.
+streamed=(--extra-config "$rate" --stream true) # The parts' features are too large to store.
+tool_of() { if [ "$1" = poles ]; then echo compute-lpcc; else echo compute-fbank; fi; }
 
 # Stages before --stage are visited too and skip what is current, so the variables that they set hold later.
 if stage 0 "Data, and copies of the background at other speeds and through other channels"; then
@@ -48,7 +49,7 @@ fi
 
 if stage 2 "For supervectors, a UBM, channel compensation and a cohort; for embeddings, a back end"; then
   for part in $supervector_parts; do
-    spawn "$steps/make_feats.sh" "${streamed[@]}" --config "$conf/$part.conf" \
+    spawn "$steps/make_feats.sh" "${streamed[@]}" --tool "$(tool_of "$part")" --config "$conf/$part.conf" \
       "$augmented/plan/ubm" "$speech/augmented" "$feats/$part/ubm"
   done
   wait_for_spawned
@@ -59,8 +60,8 @@ if stage 2 "For supervectors, a UBM, channel compensation and a cohort; for embe
   done
   wait_for_spawned
   for part in $supervector_parts; do
-    spawn "$steps/make_feats.sh" "${streamed[@]}" --config "$conf/$part.conf" --ubm "$model/$part/ubm.mdl" \
-      "$augmented" "$speech/augmented" "$feats/$part/augmented"
+    spawn "$steps/make_feats.sh" "${streamed[@]}" --tool "$(tool_of "$part")" --config "$conf/$part.conf" \
+      --ubm "$model/$part/ubm.mdl" "$augmented" "$speech/augmented" "$feats/$part/augmented"
   done
   wait_for_spawned
   for part in $supervector_parts; do
@@ -77,11 +78,11 @@ fi
 
 if stage 3 "The trials' seconds of speech and supervectors, and enrolment"; then
   for set in $(trial_sets); do
-    ! $hears_audio || spawn "$steps/make_feats.sh" "${streamed[@]}" --config "$conf/loudness.conf" --only-vad true \
-      "$data/$set" "$speech/$set" "$feats/loudness/$set"
+    ! $hears_audio || spawn "$steps/make_feats.sh" "${streamed[@]}" --tool compute-fbank --config "$conf/loudness.conf" \
+      --only-vad true "$data/$set" "$speech/$set" "$feats/loudness/$set"
     for part in $supervector_parts; do
-      spawn "$steps/make_feats.sh" "${streamed[@]}" --config "$conf/$part.conf" --ubm "$model/$part/ubm.mdl" \
-        "$data/$set" "$speech/$set" "$feats/$part/$set"
+      spawn "$steps/make_feats.sh" "${streamed[@]}" --tool "$(tool_of "$part")" --config "$conf/$part.conf" \
+        --ubm "$model/$part/ubm.mdl" "$data/$set" "$speech/$set" "$feats/$part/$set"
     done
   done
   wait_for_spawned
