@@ -138,3 +138,9 @@ def test_any_order_of_named_columns_reads_alike(separator, order, pairs):
     rows = [("modelid", "segmentid", "targettype", "room"), *((*pair, "target", "hall") for pair in pairs)]
     key = read_trials(write("key", *(separator.join(row[column] for column in order) for row in rows)))
     assert (key.rows(), key.columns["room"].names) == ([(*pair, True) for pair in pairs], ["hall"])
+
+
+def test_a_decimal_comma_is_not_taken_for_a_label():
+    write("scores", "a,x,2,0", "a,y,-3,5")
+    with pytest.raises(InputError, match=r"scores:2: .*four fields"):
+        read_scores("scores")

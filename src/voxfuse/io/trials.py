@@ -245,8 +245,6 @@ def _roles_in_scores(name: str, block: Block) -> list[str]:
             raise InputError(f"{name}: the header names no column of scores; expected LLR or score")
         return block.header
     first, _, last, *labels = block.columns
-    if labels and not _is_label(labels[0][0]):
-        raise InputError(f"{name}:{block.lines[0]}: expected 'model test score', or a header line; got four fields")
     if labels or not all(map(is_number, first)) or _has_fractions(last):
         return ["model", "test", "score", "label"][: len(block.columns)]
     if _has_fractions(first) and all(map(is_number, last)):
@@ -257,12 +255,20 @@ def _roles_in_scores(name: str, block: Block) -> list[str]:
     return ["score", "model", "test"] if has_scores and not is_key else ["model", "test", "score"]
 
 
+def _require_fourth_fields_are_labels(name: str, block: Block) -> None:
+    """A decimal comma in a comma-separated file makes a fourth field too."""
+    if not block.header and len(block.columns) == 4 and not all(map(_is_label, set(block.columns[3]))):
+        line = next(line for line, word in zip(block.lines, block.columns[3], strict=True) if not _is_label(word))
+        raise InputError(f"{name}:{line}: expected 'model test score', or a header line; got four fields")
+
+
 def read_scores(name: str) -> tuple[Trials, Vector]:
     """`model test score`, `score model test` as in VoxSRC, or what a header names. No speech scores -inf."""
     roles: list[str] = []
     builders = {role: ColumnBuilder() for role in ("model", "test", "side")}
     numbers, scores = [], []
     for block in column_blocks(name, (3, 4), "model test score"):
+        _require_fourth_fields_are_labels(name, block)
         roles = roles or _roles_in_scores(name, block)
         for role, column in zip(roles, block.columns, strict=True):
             if role in builders:
