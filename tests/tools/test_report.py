@@ -9,7 +9,8 @@ import pytest
 from support import ROOT, fails, run, write
 from voxfuse.experiment.conditions import conditions_of
 from voxfuse.experiment.reporting import read_set
-from voxfuse.io.trials import read_key
+from voxfuse.io.datadir import DataDir
+from voxfuse.io.trials import Trials, read_key
 from voxfuse.report.findings import Findings
 from voxfuse.report.page import page as report_page
 from voxfuse.scores.metrics import Costs, evaluate
@@ -140,3 +141,11 @@ def test_a_report_is_redrawn_only_when_something_has_changed(rng):
     assert is_redrawn()
     write(page, "mine")
     fails(ROOT / "steps/report.sh", "exp", "exp/data/eval_test/s.txt", saying="report.html is your own file")
+
+
+def test_people_who_are_only_tested_go_by_their_names():
+    tests = {"t1": "zed", "t2": "ann", "t3": "zed"}
+    trials = Trials.of([("ann", key, person == "ann") for key, person in tests.items()])
+    DataDir({"utt2spk": tests}, trials).write("eval_test")
+    write("system.txt", "ann t1 0", "ann t2 1", "ann t3 2")
+    assert read_set("eval", "eval_test/trials", ["system.txt"], Costs(), False).mistakes.names == ["ann", "zed"]

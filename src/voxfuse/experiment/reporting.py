@@ -7,7 +7,7 @@ import numpy as np
 
 from voxfuse.errors import InputError, located
 from voxfuse.experiment.conditions import conditions_of
-from voxfuse.experiment.people import PeopleOptions
+from voxfuse.experiment.people import PeopleOptions, people_of_tests
 from voxfuse.io.streams import open_output
 from voxfuse.io.text import read_map, text_blocks, write_lines
 from voxfuse.io.trials import Trials, read_key, scores_for
@@ -28,11 +28,11 @@ def _if_there(path: Path) -> str:
 def _names_of(people: People, trials: Trials, files: PeopleOptions) -> list[str]:
     """Each person goes by the name that the files give one of their models, or else one of their tests."""
     names = [""] * people.size
-    for column, numbers, file in (
-        (trials.tests, people.of_tests, files.utt2spk),
-        (trials.models, people.of_models, files.model2spk),
+    for column, numbers, known in (
+        (trials.tests, people.of_tests, people_of_tests(files.utt2spk)),
+        (trials.models, people.of_models, read_map(files.model2spk) if files.model2spk else {}),
     ):
-        known, person_of = read_map(file) if file else {}, np.empty(len(column.names), int)
+        person_of = np.empty(len(column.names), int)
         person_of[column.codes] = numbers
         for key, person in sorted(zip(column.names, person_of.tolist(), strict=True), reverse=True):
             names[person] = known.get(key, key)
