@@ -25,8 +25,8 @@ if [[ ! -f $audio/wav.scp && ! -f $audio/feats.scp && ! -f $audio/utt2spk && ! -
 fi
 if $needs_audio; then
   threads=$(threads_for_one_job "$nj")
-  "$steps/once.sh" --threads "$threads" "$utils/decode_audio.py" --nj=THREADS "--channel=$channel" "$all" WORK/wav \
-    "$work/decoded"
+  "$steps/once.sh" --threads "$threads" "$utils/decode_audio.py" --nj=THREADS "--channel=$channel" \
+    "--trials=$(absolute "$trials")" "$all" WORK/wav "$work/decoded"
   [ -n "${VOXFUSE_DRY_ROOT-}" ] || all=$work/decoded # A dry run decodes nothing, but still needs the lists.
 fi
 list split_people.py "--seed=$seed" "--sessions=$sessions" "--trials=$(absolute "$trials")" \

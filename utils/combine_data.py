@@ -8,19 +8,16 @@ Usage: utils/combine_data.py <combined-dir> <data-dir>...
 See also: utils/validate_data_dir.py, utils/subset_data_dir.py
 """
 
-import os
-
 from voxfuse.cli import run
 
-from voxfuse.errors import InputError
 from voxfuse.io.advice import warn_if_kaldi_refuses, warn_of_left_out
-from voxfuse.io.datadir import combine
+from voxfuse.io.datadir import combine, require_own_folder
 from voxfuse.io.validation import check_data_dir, raise_faults
 
 
 def main(combined: str, sources: list[str]) -> str:
-    if os.path.realpath(combined) in map(os.path.realpath, sources):
-        raise InputError("the combined directory needs a folder of its own")
+    for source in sources:
+        require_own_folder(source, combined)
     faults: list[str] = []
     parts = [check_data_dir(source, faults, audio="optional", every_table=True) for source in sources]
     raise_faults(faults)

@@ -13,8 +13,9 @@ import os
 
 from voxfuse.cli import run
 
-from voxfuse.experiment.protocol_folders import describe, require_own_folder
+from voxfuse.experiment.protocol_folders import describe
 from voxfuse.io.audio_folder import read_audio_folder
+from voxfuse.io.datadir import require_own_folder
 
 
 def main(audio: str, target: str) -> str:

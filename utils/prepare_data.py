@@ -13,9 +13,10 @@ from typing import Annotated
 from voxfuse.cli import run
 
 from voxfuse.experiment.overlap import check_overlap, people
+from voxfuse.experiment.protocol_folders import read_description
 from voxfuse.experiment.roles import complete_roles, read_roles
 from voxfuse.io.segments import Side
-from voxfuse.io.text import numbered_lines, read_keys, write_lines
+from voxfuse.io.text import read_keys, write_lines
 
 
 def main(
@@ -43,9 +44,7 @@ def main(
     write_lines(os.path.join(target, "dev_people"), sorted(development))
     rate = min(rate for data in sets.values() for rate in data.rates)
     write_lines(os.path.join(target, "lowest_rate"), [str(rate)])
-    given = os.path.join(evaluation or source, "description")
-    lines = [line for _, line in numbered_lines(given)] if os.path.exists(given) else [f"Your data, from {source}."]
-    write_lines(os.path.join(target, "description"), [" ".join(lines)])
+    write_lines(os.path.join(target, "description"), [" ".join(read_description(evaluation or source, source))])
 
 
 run(main)

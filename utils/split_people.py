@@ -17,7 +17,15 @@ from typing import Annotated
 from voxfuse.cli import run, warn
 
 from voxfuse.experiment.protocol_folders import read_with_durations, write_sets
-from voxfuse.experiment.splitting import RoleOptions, Seed, of_people, split_people, with_recordings_as_sessions
+from voxfuse.experiment.splitting import (
+    PairsFile,
+    RoleOptions,
+    Seed,
+    caveats_on_sessions,
+    of_people,
+    split_people,
+    with_recordings_as_sessions,
+)
 from voxfuse.io.datadir import DataDir
 from voxfuse.io.pairs import enrolment_of_pairs, is_of_pairs
 from voxfuse.io.text import write_map
@@ -31,11 +39,12 @@ def main(
     seed: Seed = 0,
     options: RoleOptions,
     sessions: Annotated[bool, "Heed the sessions; if not, each utterance counts as one"] = True,
-    trials: Annotated[str, "Pairs of utterances to evaluate, as in VoxCeleb; by default the directory's own"] = "",
+    trials: PairsFile = "",
 ) -> str:
-    data = with_recordings_as_sessions(read_with_durations(source))
+    data = read_with_durations(source)
     if not sessions:
         data.tables["utt2session"] = {key: key for key in data.utt2spk}
+    sentences, data = caveats_on_sessions(data), with_recordings_as_sessions(data)
     sets: dict[str, DataDir] = {}
     if trials:
         data.trials = read_trials(trials)
@@ -49,7 +58,7 @@ def main(
     sets |= {role: of_people(data, people) for role, people in roles.items() if role != "eval" or not given}
 
     counts = ", ".join(f"{len(people)} in {role}" for role, people in roles.items())
-    sentences = [f"People, split with seed {seed}: {counts}."]
+    sentences.append(f"People, split with seed {seed}: {counts}.")
     if unused := len(set(map(data.person, data.spk2utt))) - sum(map(len, roles.values())):
         sentences.append(f"{unused} more are not used.")
     if options.needs_dev and "dev" not in roles:

@@ -15,19 +15,27 @@ from voxfuse.cli import run
 
 from voxfuse.errors import InputError, located
 from voxfuse.experiment.protocol_folders import read_sets, write_sets
-from voxfuse.experiment.splitting import Seed, SessionOptions, split_sessions, with_recordings_as_sessions
+from voxfuse.experiment.splitting import (
+    Seed,
+    SessionOptions,
+    caveats_on_sessions,
+    split_sessions,
+    with_recordings_as_sessions,
+)
 
 
 def main(source: str, target: str, *, seed: Seed = 0, options: SessionOptions) -> str:
     sets, summaries = read_sets(source), []
     if not sets.keys() & {"eval", "eval_test"}:
         raise InputError(f"{source} is no data directory, and holds no eval/")
+    caveats: set[str] = set()
     for name in [name for name in ("dev", "eval") if name in sets]:
+        caveats.update(caveats_on_sessions(sets[name]))
         with located(name):
             whole = with_recordings_as_sessions(replace(sets.pop(name), trials=None))
             enrol, test = sets[f"{name}_enroll"], sets[f"{name}_test"] = split_sessions(whole, options, seed)
         summaries.append(f"{name} has {len(enrol.spk2utt)} models and {len(test.utt2spk)} tests")
-    write_sets(sets, source, target, [])
+    write_sets(sets, source, target, caveats)
     return "; ".join(summaries)
 
 

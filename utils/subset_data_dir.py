@@ -6,13 +6,13 @@ Usage: utils/subset_data_dir.py [options] <data-dir> <subset-dir>
 See also: utils/validate_data_dir.py, utils/combine_data.py
 """
 
-import os
 from typing import Annotated, Literal
 
 from voxfuse.cli import run
 
 from voxfuse.errors import InputError, require_keys
 from voxfuse.io.advice import warn_if_kaldi_refuses, warn_of_left_out
+from voxfuse.io.datadir import require_own_folder
 from voxfuse.io.segments import Side
 from voxfuse.io.text import read_keys
 from voxfuse.io.validation import read_data_dir
@@ -28,8 +28,7 @@ def main(
     channel: Side = -1,
     prefix_speakers: Annotated[bool, "Put each speaker before its utterances' ids, so that they sort alike"] = False,
 ) -> str:
-    if os.path.realpath(source) == os.path.realpath(subset):
-        raise InputError("the subset needs a folder of its own")
+    require_own_folder(source, subset)
     data = read_data_dir(source, channel, audio="optional", every_table=True)
     utterances, speakers = (
         read_keys(utt_list) if utt_list else data.utt2spk,

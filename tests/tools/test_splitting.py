@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from voxfuse.errors import InputError
 from voxfuse.experiment.splitting import (
     RoleOptions,
     SessionOptions,
+    caveats_on_sessions,
     make_trials,
     of_people,
     split_people,
@@ -117,6 +119,22 @@ def test_recordings_with_segments_are_sessions():
     segments = {"a-1": "x 0 1", "a-2": "x 1 2", "a-3": "y 0 1"}
     data = DataDir({"segments": segments, "utt2spk": dict.fromkeys(segments, "a")})
     assert with_recordings_as_sessions(data).tables["utt2session"] == {"a-1": "x", "a-2": "x", "a-3": "y"}
+    assert "may flatter" in caveats_on_sessions(data)[0]
+    assert not caveats_on_sessions(corpus([2], 0))
+
+
+def test_given_pairs_need_the_other_utterances_people():
+    data = DataDir({"utt2spk": {f"u{n}": f"u{n}" for n in range(20)}})
+    with pytest.raises(InputError, match="give a utt2spk that names the people"):
+        split_people(data, RoleOptions(), 0, {"u0", "u1"})
+    assert split_people(data, RoleOptions(needs_background=False), 0, {"u0", "u1"}) == {"eval": ["u0", "u1"]}
+
+
+def test_a_speaker_with_no_known_suffix_is_named(capsys):
+    folder("ann/a.wav", "ann/a.txt", "bob/a.wma", "bob/b.WMA", "README")
+    messages = capsys.readouterr().err
+    assert "2 .wma, 1 with none, 1 .txt" in messages
+    assert "the folder bob is left out" in messages
 
 
 @pytest.mark.parametrize(
@@ -141,6 +159,10 @@ def test_duplicates_are_left_out_and_compressed_audio_is_kept_as_wav(speech):
     sessions = read_map("decoded/utt2session")
     assert sessions == {"ann-a-first": "ann-a", "ann-b-own": "ann-a", "ann-d-short": "ann-d"}
     assert soundfile.info(read_map("decoded/wav.scp", None)["ann-d-short"]).format == "WAV"
+    write("all/trials", "1 ann/b/same.flac ann/d/short.ogg", "0 ann/b/own.wav bob/a/both.wav")
+    run(ROOT / "utils/decode_audio.py", "all", "wav", "paired")
+    assert read_map("paired/utt2spk").keys() == {*sessions, "ann-b-same", "bob-a-both"}
+    assert len(read_trials("paired/trials")) == 2
     write("audio/ann/a/first.wav", "no audio")
     fails(ROOT / "utils/decode_audio.py", "all", "wav", "decoded", saying="first.wav")
 
@@ -173,6 +195,7 @@ def test_given_pairs_are_the_evaluation_and_the_other_people_train(rng):
     for name in (f"id{person}/{clip}" for person in range(10) for clip in "uv"):
         Path("audio", name).mkdir(parents=True)
         write_wav(f"audio/{name}/1.wav", rng.normal(0, 900, 800), 8000)
+    shutil.copy("audio/id1/u/1.wav", "audio/id1/v/1.wav")  # A duplicate stays if a pair names it.
     write("pairs", "1 id0/u/1.wav id0/v/1.wav", "0 id0/u/1.wav id1/v/1.wav")
     run(ROOT / "steps/split_audio.sh", "--trials", "pairs", "--nj", "1", "audio", "split", "roles")
     assert read_trials("roles/eval_test/trials").rows() == [("id0-u-1", "id0-v-1", True), ("id0-u-1", "id1-v-1", False)]

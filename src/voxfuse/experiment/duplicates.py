@@ -1,7 +1,7 @@
 """Audio that a corpus holds twice. On the two sides of a target trial, it would be no test at all."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -72,8 +72,11 @@ def _with_joined_sessions(sessions: dict[str, str], data: DataDir, copies: dict[
     return sessions
 
 
-def without_duplicates(data: DataDir, prints: dict[str, Print]) -> DataDir:
-    """Keeps one of a speaker's copies, and none of what is silent or what two speakers share."""
+def without_duplicates(data: DataDir, prints: dict[str, Print], needed: Collection[str] = ()) -> DataDir:
+    """Keeps one of a speaker's copies, and none of what is silent or what two speakers share.
+
+    Those that are `needed` stay in any case, since a published list of trials must be scored whole.
+    """
     silent = [key for key in data.utt2spk if not prints[key].digest]
     disputed: list[str] = []
     copies: dict[str, str] = {}
@@ -86,16 +89,20 @@ def without_duplicates(data: DataDir, prints: dict[str, Print]) -> DataDir:
     for keys in data.spk2utt.values():
         for original, copy in _recoded([key for key in keys if key not in dropped], prints):
             copies.setdefault(copy, original)
-    if silent:
-        warn(f"left out {silent[0]}{and_more(silent)}: it is empty or silent")
-    if disputed:
-        warn(f"left out {disputed[0]}{and_more(disputed)}: the same audio is under two speakers")
-    if copies:
-        copy, original = next(iter(copies.items()))
-        warn(f"left out {copy}{and_more(copies)}: it is a copy of {original}")
+    left_out: set[str] = set()
+    for faults in (
+        dict.fromkeys(silent, "it is empty or silent"),
+        dict.fromkeys(disputed, "the same audio is under two speakers"),
+        {copy: f"it is a copy of {original}" for copy, original in copies.items()},
+    ):
+        if keys := [key for key in faults if key in needed]:
+            warn(f"kept {keys[0]}{and_more(keys)} for the trials, although {faults[keys[0]]}")
+        if keys := [key for key in faults if key not in needed]:
+            warn(f"left out {keys[0]}{and_more(keys)}: {faults[keys[0]]}")
+            left_out.update(keys)
     if "utt2session" in data.tables:
         sessions = _with_joined_sessions(data.tables["utt2session"], data, copies)
         data = replace(data, tables=data.tables | {"utt2session": sessions})
-    if not (kept := data.utt2spk.keys() - dropped - copies.keys()):
+    if not (kept := data.utt2spk.keys() - left_out):
         raise InputError("no recording is left")
     return data.subset(kept)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from voxfuse.errors import InputError
 from voxfuse.experiment.roles import ROLES
-from voxfuse.io.datadir import DataDir, is_data_dir
+from voxfuse.io.datadir import DataDir, is_data_dir, require_own_folder
 from voxfuse.io.text import numbered_lines, write_lines
 from voxfuse.io.validation import read_data_dir
 
@@ -25,16 +25,15 @@ def read_sets(source: str) -> dict[str, DataDir]:
     return {name: read_with_durations(path) for name in _NAMES if os.path.isdir(path := os.path.join(source, name))}
 
 
+def read_description(folder: str, source: str) -> list[str]:
+    """The lines of the folder's description, or else one that names the source."""
+    path = os.path.join(folder, "description")
+    return [line for _, line in numbered_lines(path)] if os.path.exists(path) else [f"Your data, from {source}."]
+
+
 def describe(source: str, target: str, sentences: Iterable[str]) -> None:
     """Write the target's description: the source's, and then these."""
-    path = os.path.join(source, "description")
-    earlier = [line for _, line in numbered_lines(path)] if os.path.exists(path) else [f"Your data, from {source}."]
-    write_lines(os.path.join(target, "description"), [*earlier, *sentences])
-
-
-def require_own_folder(source: str, target: str) -> None:
-    if os.path.realpath(source) == os.path.realpath(target):
-        raise InputError("the output needs a folder of its own")
+    write_lines(os.path.join(target, "description"), [*read_description(source, source), *sentences])
 
 
 def write_sets(sets: dict[str, DataDir], source: str, target: str, sentences: Iterable[str]) -> None:

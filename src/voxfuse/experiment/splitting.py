@@ -19,6 +19,7 @@ from voxfuse.io.trials import Trials
 from voxfuse.options import AT_LEAST_ONE, NON_NEGATIVE, POSITIVE, Range
 
 Seed = Annotated[int, "Seed of the random draws", NON_NEGATIVE]
+PairsFile = Annotated[str, "Pairs of utterances to evaluate, as in VoxCeleb; by default the directory's own"]
 _LEAST_EVALUATED = 4
 _LEAST_DEVELOPING = 8  # With fewer, calibration is a guess.
 _LEAST_BACKGROUND = 8
@@ -44,10 +45,20 @@ def knows_sessions(data: DataDir) -> bool:
     return any(key != session for key, session in data.tables.get("utt2session", {}).items())
 
 
-def with_recordings_as_sessions(data: DataDir) -> DataDir:
-    """If there is no utt2session, and speakers' recordings are cut into segments."""
+def _has_only_recordings_for_sessions(data: DataDir) -> bool:
+    """There is no utt2session, but speakers' recordings are cut into segments."""
     groups = (keys for sessions in sessions_by_person(data).values() for keys in sessions.values())
-    if "utt2session" in data.tables or all(len(keys) == 1 for keys in groups):
+    return "utt2session" not in data.tables and any(len(keys) > 1 for keys in groups)
+
+
+def caveats_on_sessions(data: DataDir) -> list[str]:
+    """For the description: what `with_recordings_as_sessions` assumes of this directory."""
+    caveat = "With no utt2session, each recording is taken for a session; if several share one, results may flatter."
+    return [caveat] if _has_only_recordings_for_sessions(data) else []
+
+
+def with_recordings_as_sessions(data: DataDir) -> DataDir:
+    if not _has_only_recordings_for_sessions(data):
         return data
     return replace(
         data, tables=data.tables | {"utt2session": {key: data.segment(key).recording for key in data.utt2spk}}
@@ -98,6 +109,11 @@ def split_people(
     """The people of `background`, `dev` and `eval`. The last are drawn too, unless they are given."""
     sessions, genders = sessions_by_person(data), _genders_by_person(data)
     people = [person for person in sessions if person not in evaluated]
+    if evaluated and options.needs_background and len(sessions) == len(data.utt2spk):
+        raise InputError(
+            "each utterance is its own speaker, so the background could hold the people in the trials; "
+            "give a utt2spk that names the people"
+        )
     testable = {person: genders[person] for person in people if len(sessions[person]) > 1}
     groups = [_shuffled(group, seed, f"people {gender}") for gender, group in sorted(invert(testable).items())]
     to_draw = 1 if evaluated else 2

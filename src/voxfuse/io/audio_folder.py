@@ -57,7 +57,7 @@ def _audio_files(root: str) -> list[Parts]:
     audio, others, loose = [], [], []
     for file in visible_files(root):
         if not file[-1].lower().endswith(AUDIO_SUFFIXES):
-            others += [] if file == ("spk2gender",) else [os.path.join(*file)]
+            others += [] if file == ("spk2gender",) else [file]
         elif _speaker_folder(file) == file:
             loose.append(os.path.join(*file))
         elif re.search(r"[\n\r\ud800-\udfff]", path := os.path.join(root, *file)):
@@ -68,7 +68,11 @@ def _audio_files(root: str) -> list[Parts]:
         found = f"its audio, such as {loose[0]}, is in no speaker's folder" if loose else "it holds no audio files"
         raise InputError(f"{root}: {found}; expected SPEAKER/FILE or SPEAKER/SESSION/FILE, or a data directory")
     if others:
-        log(f"Not audio, by its suffix: {others[0]}{and_more(others)}")
+        suffixes = Counter(os.path.splitext(file[-1])[1].lower() or "with none" for file in others)
+        log("Not audio, by their suffixes: " + ", ".join(f"{count} {name}" for name, count in suffixes.most_common(8)))
+    folders = {_speaker_folder(file) for file in others if _speaker_folder(file) != file}
+    if unheard := sorted(os.path.join(*folder) for folder in folders.difference(map(_speaker_folder, audio))):
+        warn(f"the folder {unheard[0]}{and_more(unheard)} is left out, because no file in it has an audio suffix")
     if loose:
         warn(f"{loose[0]}{and_more(loose)} is left out, because it is in no speaker's folder")
     return audio

@@ -112,6 +112,11 @@ def is_data_dir(path: str) -> bool:
     return any(os.path.isfile(os.path.join(path, name)) for name in ("wav.scp", "feats.scp", "utt2spk", "spk2utt"))
 
 
+def require_own_folder(source: str, target: str) -> None:
+    if os.path.realpath(source) == os.path.realpath(target):
+        raise InputError(f"{target} is an input; the output needs a folder of its own")
+
+
 def is_part(name: str) -> bool:
     """Whether a file of this name is one that a `DataDir` holds."""
     return bool(keyed_by(name)) or name in ("spk2utt", "frame_shift", "trials", "trials" + COLUMNS_SUFFIX)

@@ -14,6 +14,14 @@ def is_of_pairs(data: DataDir) -> bool:
     return any(name in data.utt2spk for name in data.trials.spelled_as(data.utt2spk, data.utt2spk).models.names)
 
 
+def paired_utterances(data: DataDir) -> set[str]:
+    """Those on either side of its trials, if they are pairs."""
+    if not data.trials or not is_of_pairs(data):
+        return set()
+    trials = data.trials.spelled_as(data.utt2spk, data.utt2spk)
+    return {*trials.models.names, *trials.tests.names}
+
+
 def enrolment_of_pairs(data: DataDir, where: str) -> tuple[DataDir, DataDir]:
     """The enrolment, with a model named after each utterance that it needs, and the tests with their trials."""
     if not data.trials:
