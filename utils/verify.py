@@ -14,6 +14,7 @@ from voxfuse.cli import progress, run
 
 import voxfuse
 from voxfuse.errors import InputError
+from voxfuse.io.datadir import DataDir
 from voxfuse.io.segments import Side
 from voxfuse.io.text import write_lines
 from voxfuse.io.trials import Trials, read_trials
@@ -24,9 +25,13 @@ from voxfuse.system.folders import JobSettings, claimed_or_temporary
 from voxfuse.system.kept import KeptResults
 from voxfuse.system.loading import RunOwnStages
 from voxfuse.system.verdicts import table_rows
-from voxfuse.system.voices import Split
+from voxfuse.system.voices import Split, which_part
 
 _ROWS_AT_ONCE = 4096
+
+
+def _place_of(data: DataDir, test: str) -> tuple[str, str]:
+    return location_of(data, test), which_part(data.segment(test))
 
 
 def main(
@@ -95,7 +100,7 @@ def main(
             results = examiner.score(recordings, listed)
         if report:
             read = functools.partial(questioned_recordings, data, channel=channel)
-            page.write(case_report(examiner, results, threshold, read, functools.partial(location_of, data)))
+            page.write(case_report(examiner, results, threshold, read, functools.partial(_place_of, data)))
 
     rows = table_rows(system.manifest, enrolment.seconds, results, threshold)
     while table and (block := list(islice(rows, _ROWS_AT_ONCE))):

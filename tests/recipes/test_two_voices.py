@@ -118,6 +118,15 @@ def test_the_system_settles_what_the_recording_leaves_in_doubt(system, models, m
     assert system.verify(models["eval000"], files["eval004-enroll0"]).voice == ""
 
 
+def test_a_voice_with_no_ratio_is_no_reason_to_accept(system, models, files):
+    other, scrap = (soundfile.read(files[name])[0] for name in ("eval004-test0", "eval002-test0"))
+    sides = np.column_stack([other, np.pad(scrap[:9000], (0, len(other) - 9000))]), RATE
+    verdicts = [system.verify(model, sides, channel="both", p_target=0.8) for model in models.values()]
+    assumed = [each for each in verdicts if "counts as 1" in each.note and each.likelihood_ratio < 0.75]
+    assert assumed
+    assert {(each.likelihood_ratio >= 0.5, each.accepted) for each in assumed} == {(True, None)}
+
+
 def test_a_search_finds_both_parties(system, people, mixed):
     found = system.identify(people, mixed)
     assert {match.person: match.verdict.voice for match in found.matches[:2]} == {"eval003": "1", "eval000": "2"}
@@ -136,7 +145,7 @@ def test_a_report_gives_the_case_and_keeps_names_as_text(system, models, mixed, 
     assert f"The likelihood ratio is {float(f'{verdict.likelihood_ratio:.2g}'):,g}." in text
     for words in "Voice 2 scored highest", "Score of “gmm”", "Score of “svm”", "upper bound", "Decision: accept":
         assert words in text
-    with pytest.raises(InputError, match="is not a page"):
+    with pytest.raises(InputError, match="is not a case report"):
         system.verify(models["eval000"], name, report=name)
 
 
@@ -170,7 +179,7 @@ def test_the_scripts_give_the_same_with_and_without_jobs(demo, system, people, m
     searched = table(IDENTIFY, *both, *jobs, demo, people, "data")
     assert sorted(without_numbers(searched)) == sorted(without_numbers(rows))
     assert {row["voice"] for row in table(VERIFY, *jobs, "--split", "false", demo, people, "mixed.wav")} == {"all"}
-    fails(VERIFY, "--report", "mixed.wav", demo, people, "mixed.wav", saying="is not a page")
+    fails(VERIFY, "--report", "mixed.wav", demo, people, "mixed.wav", saying="is not a case report")
     fails(ENROLL, "--gender", "m", demo, "mixed.wav", "list", saying=["two voices", "--voice 1"])
     run(ENROLL, *jobs, "--gender", "m", "--voice", "2", demo, "mixed.wav", "list")
     assert system.listed("list")[0].seconds == system.enroll(mixed, gender="m", voice=2).seconds

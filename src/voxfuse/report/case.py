@@ -24,6 +24,7 @@ from voxfuse.report.markup import (
 from voxfuse.report.wording import count, some_of
 from voxfuse.scores.calibration import Calibration
 
+TITLE = "Speaker comparison"
 _TURNS_IN_THE_RESULT = 12
 _TERMS = {
     "Likelihood ratio": "How many times more probable the scores are if the known speaker is heard in the questioned "
@@ -270,7 +271,7 @@ def case_page(case: Case) -> Html:
         "Terms": [definitions(_TERMS)],
     }
     return document(
-        "Speaker comparison",
+        TITLE,
         note(f"Made on {today.day} {today:%B %Y} by voxfuse {__version__}."),
         section("Result", *summary),
         contents(sections),

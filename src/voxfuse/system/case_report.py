@@ -28,19 +28,20 @@ from voxfuse.system.verdicts import Results, Verdict, decision_of, verdicts
 from voxfuse.system.voices import SIDES, file_hash
 
 _LISTED, _DETAILED = 200, 10  # Trials.
+_HEAD_BYTES = 1 << 16
 _KNOWN_SHOWN = 5  # Recordings of a model that get a picture.
 _PRINT_DECISIONS = 2  # Of 10 ms, in a row of a print.
 
 
 @contextlib.contextmanager
 def report_file(name: str) -> Iterator[BinaryIO]:
-    """A forgotten argument must not cost a recording, so only a page is ever replaced."""
+    """A forgotten argument must not cost a recording, so only an earlier report is ever replaced."""
     if os.path.isdir(name):
         raise InputError(f"{name} is a folder; give the report a file's name, such as case.html")
     if is_plain_file(name):
         with open(name, "rb") as earlier:
-            if not b"<!doctype html".startswith(earlier.read(14).lower()):
-                raise InputError(f"{name} exists and is not a page; give the report another name")
+            if (start := earlier.read(_HEAD_BYTES)) and f"<title>{case.TITLE}</title>".encode() not in start:
+                raise InputError(f"{name} exists and is not a case report; give the report another name")
     with open_output(name) as file:
         yield file
 
@@ -119,8 +120,8 @@ def _comparisons(
         )
 
 
-def _source(name: str, location: str) -> case.Source:
-    return case.Source(name, location or "not a file", file_hash(location))
+def _source(name: str, location: str, part: str = "") -> case.Source:
+    return case.Source(name, (location or "not a file") + part, file_hash(location))
 
 
 def _known_sources(enrolment: Enrolment, models: list[str]) -> list[case.Source]:
@@ -164,9 +165,9 @@ def case_report(
     results: Results,
     threshold: float | None,
     read: Callable[[list[str]], Iterable[Recording]],
-    location_of: Callable[[str], str],
+    place_of: Callable[[str], tuple[str, str]],
 ) -> bytes:
-    """`read` gives tests' recordings again. `location_of` gives a test's wav.scp entry, or nothing for samples."""
+    """`read` gives tests' recordings again. `place_of` gives a test's wav.scp entry, if any, and `which_part`."""
     enrolment, order = examiner.enrolment, np.argsort(-results.scores, kind="stable")
     listed, detailed = results.where(order[:_LISTED]), results.where(order[:_DETAILED])
     rows_of, comparisons = detailed.trials.tests.rows_by_name(), dict[int, case.Comparison]()
@@ -183,7 +184,7 @@ def case_report(
         counts={outcome: int(marks.sum()) for outcome, marks in counts.items()},
         listed=[(model, test, _answer(each)) for model, test, each in verdicts(enrolment.seconds, listed, threshold)],
         comparisons=[comparisons[row] for row in sorted(comparisons)],
-        questioned=[_source(test, location_of(test)) for test in sorted(listed.trials.tests.names)],
+        questioned=[_source(test, *place_of(test)) for test in sorted(listed.trials.tests.names)],
         known=_known_sources(enrolment, sorted(listed.trials.models.names)),
         reference=_reference_facts(examiner.reference) if examiner.reference else None,
         system=_system_facts(examiner),

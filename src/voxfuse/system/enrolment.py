@@ -49,7 +49,8 @@ def joined(parts: list[Enrolment]) -> Enrolment:
             tables.setdefault(name, InMemory(name)).update(table)
     speakers = {name: speaker for part in parts for name, speaker in part.speakers.items()}
     seconds = {name: value for part in parts for name, value in part.seconds.items()}
-    return Enrolment(parts[0].basis, speakers, seconds, dict(tables))
+    sources = {key: source for part in parts for key, source in part.sources.items()}
+    return Enrolment(parts[0].basis, speakers, seconds, dict(tables), sources)
 
 
 class Model(NamedTuple):

@@ -20,7 +20,7 @@ from voxfuse.system.enrolment import Enrolment
 from voxfuse.system.grounds import Grounds, why_no_ratios
 from voxfuse.system.judging import NO_SPEECH, Account, Judge
 from voxfuse.system.references import Reference, as_models
-from voxfuse.system.verdicts import Results, Voice
+from voxfuse.system.verdicts import ASSUMED, Results, Voice
 from voxfuse.system.voices import Candidate, candidates_in
 
 Shortlist = Callable[[Trials, Vector], Vector]  # From trials and their scores to the rows to search for shared audio.
@@ -67,7 +67,7 @@ def _pooled_notes(notes: Vector, log_ratios: Matrix, scores: Matrix, pooled: Vec
         parts = [
             f"{tried[row]} voices were tried",
             notes[row] and f"for the best, {notes[row]}",
-            "a voice with no ratio counts as 1" if assumed[row] else "",
+            ASSUMED if assumed[row] else "",
         ]
         text = "; ".join(filter(None, parts))
         notes[row] = texts.setdefault(text, text)
@@ -111,7 +111,7 @@ class Examiner:
     def _candidates(self, audio: Audio) -> tuple[dict[str, Candidate], dict[str, list[str]]]:
         """By their keys, and each recording's keys. A recording that is not split keeps its own."""
         candidates, keys, used = {}, {test: list[str]() for test in audio}, set(audio)
-        witness = functools.partial(log_ratio_between, self.engine, self._grounds)
+        witness = functools.partial(log_ratio_between, self.engine, self._grounds, reference=self.reference)
         for test, recording in audio.items():
             for each in candidates_in(recording, self.split, witness):
                 key = unused_key(f"{test}-voice{each.name}", used) if each.name else test
@@ -163,7 +163,9 @@ class Examiner:
         return results
 
 
-def log_ratio_between(engine: Engine, grounds: Grounds | None, known: Recording, questioned: Recording) -> float | None:
+def log_ratio_between(
+    engine: Engine, grounds: Grounds | None, known: Recording, questioned: Recording, reference: Reference | None = None
+) -> float | None:
     """Each is taken whole. If the ratio depends on the gender, which is unknown, it is the lower."""
     if why_no_ratios(engine.manifest, grounds):
         return None
@@ -171,6 +173,6 @@ def log_ratio_between(engine: Engine, grounds: Grounds | None, known: Recording,
         [models] = as_models(engine, [known])
     except InputError:  # The system hears no speech in it. Any other fault will be met again, and reported then.
         return None
-    examiner = Examiner(engine, grounds, models, None, split=False)
+    examiner = Examiner(engine, grounds, models, reference, split=False)
     lowest = examiner.score([questioned], Trials.every(models.speakers, [questioned.key])).log_ratios.min()
     return None if np.isnan(lowest) else float(lowest)

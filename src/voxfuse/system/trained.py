@@ -8,12 +8,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from voxfuse.errors import InputError, located
 from voxfuse.io.recordings import Recording
+from voxfuse.io.segments import Segment
 from voxfuse.io.text import parse_gender
 from voxfuse.io.trials import Trials
 from voxfuse.system import store, watch_list
 from voxfuse.system.adding import Change
 from voxfuse.system.archived import is_same_basis
-from voxfuse.system.audio import Sound, digest_of, file_of, read_sound, read_sounds
+from voxfuse.system.audio import Sound, digest_of, file_of, read_sound, read_sounds, side_of
 from voxfuse.system.batch import Speaker
 from voxfuse.system.deciding import DecisionOptions
 from voxfuse.system.engine import Engine
@@ -24,11 +25,15 @@ from voxfuse.system.grounds import Grounds, read_grounds
 from voxfuse.system.identifying import Identification, SearchOptions, identify
 from voxfuse.system.references import Reference
 from voxfuse.system.verdicts import Verdict, verdicts
-from voxfuse.system.voices import Intake, VoiceChoice
+from voxfuse.system.voices import Intake, VoiceChoice, which_part
 from voxfuse.system.watch_list import Listed, as_name
 
 Folder = str | os.PathLike[str]
 GivenReference = Reference | Sound | Sequence[Sound] | None
+
+
+def _side_in_words(channel: int | str) -> str:
+    return "" if str(channel).lower() == "both" else which_part(Segment("", side=side_of(channel)))
 
 
 def _recordings_for(
@@ -40,7 +45,7 @@ def _recordings_for(
         if (digest := digest_of(recording)) not in seen:
             seen.add(digest)
             speaker.recordings.append(recording.key)
-            yield intake(recording, file)
+            yield intake(recording, file, _side_in_words(channel))
     if not seen:
         raise InputError("there are no recordings to enrol on")
 
@@ -137,10 +142,9 @@ class System(Engine):
         if report is not None:
             from voxfuse.system.case_report import case_report, report_file
 
+            place = file_of(recording), _side_in_words(channel)
             with report_file(os.fspath(report)) as file:
-                file.write(
-                    case_report(examiner, results, threshold, lambda _: [questioned], lambda _: file_of(recording))
-                )
+                file.write(case_report(examiner, results, threshold, lambda _: [questioned], lambda _: place))
         [(_, _, verdict)] = verdicts(model.enrolment.seconds, results, threshold)
         return verdict
 

@@ -16,6 +16,8 @@ from voxfuse.system.voices import as_times
 
 WITHHELD = "withheld"
 WHOLE = "all"  # In tables, the voice and the times of a recording that was taken as one.
+ASSUMED = "a voice with no ratio counts as 1"
+_MOST_ASSUMED = 0.75  # What three such voices of four add to a ratio.
 _ROWS = 1 << 14
 
 
@@ -38,6 +40,9 @@ class Verdict:
     def accepted(self) -> bool | None:
         """None if no decision was asked for, or if there is no ratio to decide by."""
         if self.threshold is None or self.log_likelihood_ratio is None:
+            return None
+        margin = math.exp(self.log_likelihood_ratio) - math.exp(self.threshold)
+        if ASSUMED in self.note and 0 < margin <= _MOST_ASSUMED:  # A voice with no ratio must not be why it passes.
             return None
         return self.log_likelihood_ratio > self.threshold
 

@@ -10,6 +10,7 @@ from typing import Annotated, NamedTuple
 from voxfuse.errors import InputError
 from voxfuse.frontend.voices import TWO_VOICES
 from voxfuse.io.recordings import Recording
+from voxfuse.io.segments import Segment
 from voxfuse.io.streams import is_plain_file
 from voxfuse.options import Range
 from voxfuse.stages.voices import Spans, Voices, find_voices
@@ -81,6 +82,14 @@ def candidates_in(recording: Recording, split: bool, witness: Witness) -> Iterat
         yield Candidate("", recording)
 
 
+def which_part(segment: Segment) -> str:
+    """Words to follow a file's name. Empty for all of a mono file."""
+    words = f", channel {SIDES[segment.side] if segment.side < 2 else segment.side}" if segment.side >= 0 else ""
+    if segment.start or segment.end >= 0:
+        words += f", from {segment.start:g} s" + (f" to {segment.end:g} s" if segment.end >= 0 else "")
+    return words
+
+
 def file_hash(location: str) -> str:
     """Empty for a command's output, or for part of an archive."""
     return sha256(location) if is_plain_file(location) else ""
@@ -129,12 +138,12 @@ class Intake:
             raise InputError(f"two voices could not be told apart in {shown}; if it has only one, leave out --voice")
         return _voice_alone(recording, voices, int(self._choice.voice) - 1)
 
-    def __call__(self, recording: Recording, location: str) -> Recording:
-        """`location` is as in a wav.scp, or empty for samples in memory."""
+    def __call__(self, recording: Recording, location: str, part: str = "") -> Recording:
+        """`location` is as in a wav.scp, or empty for samples in memory. `part` is from `which_part`."""
         self._choice.require_one(len(self.sources) + 1)
         shown = recording.file or (f"{recording.key} ({location})" if location else "the audio")
         digest = self._file_hash(location)
-        name = os.path.basename(location) if digest else "not a file"
+        name = (os.path.basename(location) if digest else "not a file") + part
         if self._choice.voice:
             recording, name = self._chosen_voice(recording, shown), f"{name}, voice {self._choice.voice}"
         elif self._choice.split:
