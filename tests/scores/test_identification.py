@@ -36,12 +36,19 @@ def test_two_voices_may_both_be_listed():
     assert of_any_voice(second_withheld, ratios - [[0], [10]], np.arange(3), 0.5).people[0] > 0.98
 
 
+@pytest.mark.parametrize("second, mean", [(100, 100), (0.01, 50.005), (np.nan, 50.5)])
+def test_one_person_in_two_voices_counts_once(second, mean):
+    ratios = np.log([[100, 0.001], [second, 0.001]])
+    found, expected = of_any_voice(ratios, np.nan_to_num(ratios), np.arange(2), 0.1), of([mean, 0.001], prior=0.1)
+    np.testing.assert_allclose([*found.people, found.nobody], [*expected.people, expected.nobody])
+
+
 def test_posteriors_come_true_as_often_as_they_say(rng):
     stated, came_true = [], []
     for _ in range(1500):
         speaker = rng.integers(20) if rng.random() < 0.3 else -1
         log_ratios = rng.normal(np.where(np.arange(20) == speaker, 4.5, -4.5), 3)
-        found = posteriors(log_ratios, log_ratios, np.arange(20), 0.3)
+        found = posteriors(log_ratios[None], log_ratios[None], np.arange(20), 0.3)
         stated.append([found.people.max(), found.nobody])
         came_true.append([found.people.argmax() == speaker, speaker < 0])
     assert np.mean(stated, axis=0) == pytest.approx(np.mean(came_true, axis=0), abs=0.02)

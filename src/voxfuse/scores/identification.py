@@ -15,16 +15,16 @@ class Posteriors(NamedTuple):
     nobody: float
 
 
-def _by_bayes(log_ratios: Vector, people: Vector, prior: float) -> Posteriors:
-    # A person's ratio is the mean of their models', so that having several gives no advantage.
-    ratios = np.bincount(people, np.exp(log_ratios)) / np.bincount(people)
+def _by_bayes(log_ratios: Matrix, people: Vector, prior: float) -> Posteriors:
+    # A person's ratio is the mean over the rows and their models, so that more tries give no advantage.
+    ratios = np.bincount(people, np.exp(log_ratios).mean(axis=0)) / np.bincount(people)
     weights = prior * ratios / len(ratios)
     total = 1 - prior + weights.sum()
     return Posteriors(weights / total, float((1 - prior) / total))
 
 
-def posteriors(log_ratios: Vector, at_face_value: Vector, people: Vector, prior: float) -> Posteriors | None:
-    """Each argument but the last has a value for each model; `people` numbers their owners from 0.
+def posteriors(log_ratios: Matrix, at_face_value: Matrix, people: Vector, prior: float) -> Posteriors | None:
+    """For one speaker. The matrices are (voices that may be theirs, models); `people` numbers the owners from 0.
 
     `prior` is the probability that the speaker is on the list, and its people share that equally. A withheld ratio
     (NaN) is no evidence, and counts as 1. But its score must not be passed over if it is high, since the next best
@@ -39,17 +39,19 @@ def posteriors(log_ratios: Vector, at_face_value: Vector, people: Vector, prior:
 def of_any_voice(log_ratios: Matrix, at_face_value: Matrix, people: Vector, prior: float) -> Posteriors | None:
     """As `posteriors`, with a row for each voice of a recording: that each person is among them, and that nobody is.
 
-    `prior` is for the recording, so each voice has less. The people's may sum to more than 1, since two may be heard.
+    `prior` is for the recording, so each speaker has less. The people's may sum to more than 1, since two may be heard.
+    Voices that are most like the same person count as one speaker. They may be one, split in error or heard on both
+    sides, whose evidence would otherwise be squared.
     """
     if np.isnan(log_ratios).all():
         return None
-    each_prior = 1 - (1 - prior) ** (1 / len(log_ratios))
+    likeliest = people[np.where(np.isnan(log_ratios), at_face_value, log_ratios).argmax(axis=1)]
+    speakers = [likeliest == person for person in set(likeliest.tolist())]
+    each_prior = 1 - (1 - prior) ** (1 / len(speakers))
     answers = [
-        found
-        for rows in zip(log_ratios, at_face_value, strict=True)
-        if (found := posteriors(*rows, people, each_prior))
+        found for rows in speakers if (found := posteriors(log_ratios[rows], at_face_value[rows], people, each_prior))
     ]
-    if len(answers) < len(log_ratios):
+    if len(answers) < len(speakers):
         return None
     among = np.zeros(len(answers[0].people))
     for answer in answers:
