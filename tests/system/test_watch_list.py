@@ -111,7 +111,7 @@ def test_removal_leaves_nothing_of_a_person(system):
         array.tobytes() for each in (entry.parts, known.for_scoring, known.for_modelling) for array in each.values()
     ]
     assert all(trace in b"".join(contents("list").values()) for trace in traces)
-    for left_over in "list/shelves/.killed.tmp", "list/work/jobs/1/out", "list/log/enroll.1.log":
+    for left_over in f"list/shelves/.{0:016}.tmp", "list/work/jobs/1/out", "list/log/enroll.1.log":
         Path(left_over).parent.mkdir(parents=True, exist_ok=True)
         Path(left_over).write_bytes(traces[0])
     system.read_reference([ANN])
@@ -159,6 +159,64 @@ def test_an_earlier_folder_that_kept_too_little(system, release):
     assert system.add(folder, "eval000", ANN).outcome == "unchanged"  # It is recognised, and kept this time.
     assert system.add(folder, "eval000", ANN_AGAIN).outcome == "extended"
     assert system.remove(folder, "eval001") == ["eval001"]
+
+
+@pytest.mark.parametrize("start", ["a list", "the first release"])
+def test_the_users_own_files_in_a_list_stay(system, start):
+    names = ["recordings/ann.wav", "shelves/notes", "data/mine/wav.scp"]
+    if start == "a list":
+        system.add(folder := "list", "eval000", ANN)
+        names += ["data/enroll/spk2utt", "models/mine"]
+    else:
+        folder = "custom-full/enrolled"
+    for name in names:
+        write(f"{folder}/{name}", "mine")
+    system.add(folder, "new", CALL)
+    system.remove(folder, "eval000")
+    assert [name for name in names if not os.path.exists(f"{folder}/{name}")] == []
+    assert not any(b"eval000" in content for content in contents(folder).values())
+
+
+@pytest.mark.parametrize("file", ["identity", "enrolment.json"])
+def test_another_programs_folder_is_left_as_it_is(system, file):
+    write(f"theirs/{file}", "{}")
+    os.mkdir("empty")
+    with pytest.raises(InputError, match=r"not an earlier enrolment|is not voxfuse's"):
+        system.add("theirs", "ann", ANN)
+    for folder in "theirs", "empty":
+        with pytest.raises(InputError):
+            system.remove(folder, "ann")
+    assert (os.listdir("theirs"), os.listdir("empty")) == ([file], [])
+
+
+def test_removal_takes_the_person_who_is_named_and_no_other(system):
+    system.add("list", "bob", ANN, person="Jose\u0301")
+    system.add("list", "at home", BOB, person="bob")
+    for names in [], [["bob"]]:
+        with pytest.raises(InputError, match=r"expected (a|the) name"):
+            system.remove("list", *names)
+    assert system.remove("list", "bob") == ["at_home"]
+    assert system.remove("list", "Jos\u00e9") == ["bob"]
+
+
+def test_the_two_sides_of_a_call_are_not_joined(system):
+    (first, rate), (second, _) = soundfile.read(ANN), soundfile.read(BOB)
+    soundfile.write("call.wav", np.column_stack([first, np.resize(second, len(first))]), rate)
+    system.add("list", "ann", "call.wav", channel="A")
+    with pytest.raises(InputError, match="has another side, voice or stretch of call already"):
+        system.add("list", "ann", "call.wav", channel="B")
+    assert system.add("list", "ann", "call.wav", channel="A").outcome == "unchanged"
+    assert system.add("list", "ann", "call.wav", channel="B", replace=True).outcome == "replaced"
+
+
+@pytest.mark.slow
+def test_a_dead_call_does_not_show_that_two_folders_are_one_persons(system):
+    for source, folder in (ANN, "v1/00001"), (BOB, "v2/00001"):
+        os.makedirs(folder)
+        shutil.copy(source, folder)
+        soundfile.write(f"{folder}/dead.wav", np.zeros(8000), 8000)
+    system.add("list", "00001", "v1/00001")
+    fails(ENROLL, "--per-folder", "true", system.folder, "v2/00001", "list", saying="already has a model 00001")
 
 
 def test_another_systems_models_go_only_when_all_are_replaced(systems, system):

@@ -42,6 +42,22 @@ def _is_same(earlier: Known, new: Known) -> bool:
     return _are_alike(earlier.for_scoring | earlier.for_modelling, new.for_scoring | new.for_modelling)
 
 
+def _has_speech(known: Known) -> bool:
+    """Two people may each have a dead call, so audio without speech does not show whose a model is."""
+    return bool(known.for_scoring[CONDITIONS].size)
+
+
+def _refuse_another_part(earlier: Entry, new: list[Known]) -> None:
+    """One file under one key, with other samples, is its other side or voice. That is someone else."""
+    files = {(old.key.partition("~")[0], old.source.sha256) for old in earlier.recordings if old.source}
+    for known in new:
+        if known.source and known.source.sha256 and (known.key.partition("~")[0], known.source.sha256) in files:
+            raise InputError(
+                f"the model {earlier.name} has another side, voice or stretch of {known.key} already. If this is the "
+                "other party, give another --name; if the earlier choice was wrong, give --replace true"
+            )
+
+
 def _is_same_model(earlier: Entry, new: Entry) -> bool:
     same_speech = len(earlier.recordings) == len(new.recordings) and earlier.seconds == new.seconds
     return same_speech and _are_alike(earlier.parts, new.parts)
@@ -69,7 +85,7 @@ class Adder:
 
     def _owner(self, known: Known) -> str:
         """A model that has this audio, if one does."""
-        if not known.for_scoring[CONDITIONS].size:  # Two people may each have a dead call.
+        if not _has_speech(known):
             return ""
         audio_print = known.for_scoring[PRINTS]
         for name, key in self._undigested.get(audio_print.size, []):
@@ -96,11 +112,13 @@ class Adder:
             new, missing = [], []
         if not new and (missing or all(old.digest for old in earlier.recordings)):
             return Change(name, "unchanged", earlier.seconds, name)
-        if is_guessed and len(missing) == len(earlier.recordings):
+        shares_speech = sum(map(_has_speech, new)) < sum(map(_has_speech, entry.recordings))
+        if is_guessed and new and not shares_speech:
             raise InputError(
                 f"{folder} already has a model {name}, from other audio. If this is the same person, give "
                 f"--name {name}; if not, give another --name. --replace true discards the earlier model"
             )
+        _refuse_another_part(earlier, new)
         if missing and (is_lost or any(not needed <= known.for_modelling.keys() for known in entry.recordings)):
             raise InputError(
                 f"{folder} lacks what it takes to add to the model {name}: an earlier release enrolled it, or the "

@@ -56,6 +56,10 @@ def write_archived(folder: str, enrolment: Enrolment) -> None:
     write_lines(f"{folder}/{FILE}", [as_versioned(index)])
 
 
+def is_first_release(folder: str) -> bool:
+    return all(os.path.isfile(f"{folder}/{mark}") for mark in (IDENTITY, f"{_LISTS}/spk2utt"))
+
+
 def read_first_release(folder: str) -> Enrolment:
     """That release recorded no steps, so the basis has only its checksum of the system."""
     lists = f"{folder}/{_LISTS}"
@@ -108,6 +112,8 @@ class FirstReleaseFeatures:
 
 def first_release_files(folder: str) -> list[Path]:
     """All that release 0.1.0 left in a folder. Those that show that it is one come last."""
-    if not any(os.path.exists(f"{folder}/{mark}") for mark in (IDENTITY, f"{_LISTS}/spk2utt")):
+    if not any(found for mark in (IDENTITY, SECONDS, "feats/*/enroll") for found in Path(folder).glob(mark)):
         return []
-    return [Path(folder, name) for name in ("feats", "models", "by_gender", "log", SECONDS, "data", IDENTITY)]
+    has_users_data = any(path.name != "enroll" for path in Path(folder).glob("data/*"))
+    names = "models", "by_gender", "log", _LISTS if has_users_data else "data", "feats", SECONDS, IDENTITY
+    return [Path(folder, name) for name in names]

@@ -33,6 +33,8 @@ _SHELVES, _RECORDINGS = "shelves", "recordings"
 _OF_MODELS, _OF_RECORDINGS = "models:", "recordings:"  # In front of a table's name on a shelf.
 _FILE_NAME = re.compile(r"[0-9a-f]{16}\.ark")
 _LEFT_OVER = re.compile(r"models-[0-9a-f]{8}|\.[0-9a-f]{16}\.tmp")  # By format 1, and by a write that was killed.
+_OUR_FILE = re.compile(f"{_FILE_NAME.pattern}|{_LEFT_OVER.pattern}")
+_NOT_THE_LOCK = re.compile(rf"(?!{KIND}(\.holder\d+)?$).*")
 _SHELF_BYTES = 64 << 20  # Removing a person rewrites one shelf, and a search holds them all open.
 
 
@@ -116,7 +118,7 @@ def _records(lines: dict[str, list[Any]], shelves: Container[str]) -> dict[str, 
 def _read_folder(folder: str) -> StoredList | Enrolment | None:
     path = f"{folder}/{FILE}"
     if not os.path.isfile(path):
-        return archived.read_first_release(folder) if os.path.isfile(f"{folder}/{archived.IDENTITY}") else None
+        return archived.read_first_release(folder) if archived.is_first_release(folder) else None
     try:
         index = json.loads(Path(path).read_bytes())
         if index["format"] == 1:
@@ -273,20 +275,20 @@ class Draft:
         _sweep(self._folder, self._records, self._listings)
 
 
-def _sweep_except(folder: str, kept: dict[str, set[str]]) -> None:
-    for subfolder, names in kept.items():
-        if os.path.isdir(path := f"{folder}/{subfolder}"):
-            for name in set(os.listdir(path)) - names:
-                remove(Path(path, name))
+def _delete_ours(folder: str, ours: re.Pattern[str], kept: Iterable[str] = ()) -> None:
+    """Users may keep files of their own here, such as the audio in recordings/."""
+    if os.path.isdir(folder):
+        for name in filter(ours.fullmatch, set(os.listdir(folder)).difference(kept)):
+            remove(Path(folder, name))
 
 
 def _sweep(folder: str, records: dict[str, Record], shelves: Iterable[str]) -> None:
     """Delete what a list of the present format does not name."""
-    files = {record.recordings_file for record in records.values()}
-    locks = {KIND, *(link.name for link in Path(folder, "work").glob(f"{KIND}.holder*"))}
-    _sweep_except(folder, {_SHELVES: set(shelves), _RECORDINGS: files, "work": locks})
-    left_over = [Path(folder, name) for name in os.listdir(folder) if _LEFT_OVER.fullmatch(name)]
-    for path in *left_over, *archived.first_release_files(folder):
+    _delete_ours(f"{folder}/{_SHELVES}", _OUR_FILE, shelves)
+    _delete_ours(f"{folder}/{_RECORDINGS}", _OUR_FILE, (record.recordings_file for record in records.values()))
+    _delete_ours(f"{folder}/work", _NOT_THE_LOCK)
+    _delete_ours(folder, _LEFT_OVER)
+    for path in archived.first_release_files(folder):
         remove(path)
 
 
@@ -295,7 +297,8 @@ def tidy(folder: str, found: StoredList | Enrolment | None) -> None:
     if isinstance(found, StoredList):
         _sweep(folder, found.records, found.listings)
     else:
-        _sweep_except(folder, {_SHELVES: set(), _RECORDINGS: set()})
+        for subfolder in _SHELVES, _RECORDINGS:
+            _delete_ours(f"{folder}/{subfolder}", _OUR_FILE)
 
 
 def entries_of_earlier(folder: str, enrolment: Enrolment) -> Iterator[Entry]:

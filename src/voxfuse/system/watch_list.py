@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -28,10 +29,15 @@ class Listed(NamedTuple):
 
 def as_name(text: str) -> str:
     """A model's or a person's name is one word."""
-    name = "_".join(text.split())
+    name = "_".join(text.split()) if isinstance(text, str) else ""
     if not name or not name.isprintable():
         raise InputError(f"expected a name of printable characters, got {text!r}")
     return name
+
+
+def _look_alike(first: str, second: str) -> bool:
+    """macOS stores an accent in a file's name apart from its letter, and a keyboard does not."""
+    return unicodedata.normalize("NFC", first) == unicodedata.normalize("NFC", second)
 
 
 def listed(folder: str | os.PathLike[str]) -> list[Listed]:
@@ -100,7 +106,8 @@ class Editor:
         """A name is a person's, for all their models; or else one model's."""
         models: set[str] = set()
         for name in names:
-            own = [model for model, speaker in self.speakers.items() if name in (model, speaker.person)]
+            own = [model for model, speaker in self.speakers.items() if _look_alike(name, speaker.person)]
+            own = own or [model for model in self.speakers if _look_alike(name, model)]
             if not own:
                 raise InputError(f"{self.folder} has no person or model {name}")
             models.update(own)
@@ -120,7 +127,9 @@ class Editor:
 def editing(folder: str | os.PathLike[str]) -> Iterator[Editor]:
     """It waits for any other change to end. The folder is made if it is new."""
     folder = os.path.abspath(folder)
-    with claimed(folder, store.KIND, [FILE, archived.IDENTITY], wait=True):
+    # Another program's folder may have a file of one of these names, so they count only if the folder opens.
+    has_lost_its_lock = not os.path.isfile(f"{folder}/work/{store.KIND}") and store.open_folder(folder)
+    with claimed(folder, store.KIND, [FILE, archived.IDENTITY] if has_lost_its_lock else [], wait=True):
         editor = Editor(folder)
         try:
             yield editor
@@ -132,7 +141,9 @@ def editing(folder: str | os.PathLike[str]) -> Iterator[Editor]:
 
 def remove_from(folder: str | os.PathLike[str], names: Collection[str]) -> list[str]:
     """The models that were removed. It needs no system."""
-    if not os.path.isdir(folder):
+    if not names:
+        raise InputError("expected the name of a person or model to remove")
+    if not os.path.isdir(folder) or not os.listdir(folder):
         raise InputError(f"{folder} is not a finished result of steps/enroll.sh")
     with editing(folder) as editor:
         return editor.remove([as_name(name) for name in names])
