@@ -28,6 +28,7 @@ from voxfuse.io.validation import read_data_dir
 from voxfuse.options import AT_LEAST_ONE, NON_NEGATIVE, POSITIVE
 
 _COHORT, _VOICES = 1000, 60
+_CUT_ABOVE = 1.25  # Times --speaker-seconds. Each copy of a longer recording is an excerpt of its own.
 
 
 @dataclass(frozen=True)
@@ -90,9 +91,16 @@ def main(
     for differs, _, is_new_speaker, number, speed, key in copies[:max_recordings]:
         prefix = f"sp{speed:g}-" if is_new_speaker else ""
         name = f"{prefix}{key}-copy{number}" if differs else key
-        tables["segments"][name] = str(data.segment(key))
+        segment, seconds = data.segment(key), data.seconds([key])
+        if differs and seconds > _CUT_ABOVE * options.speaker_seconds:
+            start = round(segment.start + seeded_by(name).uniform(0, seconds - options.speaker_seconds), 2)
+            segment, seconds = (
+                segment._replace(start=start, end=start + options.speaker_seconds),
+                options.speaker_seconds,
+            )
+        tables["segments"][name] = str(segment)
         tables["utt2spk"][name] = prefix + data.utt2spk[key]
-        tables["utt2dur"][name] = f"{data.seconds([key]) / speed:.3f}"
+        tables["utt2dur"][name] = f"{seconds / speed:.3f}"
         tables["plan"][name] = f"{speed:g} {'degraded' if number else 'clean'}"
         tables["cohort"].setdefault(tables["utt2spk"][name], name)
     tables["cohort"] = dict(itertools.islice(tables["cohort"].items(), _COHORT))

@@ -9,6 +9,7 @@ from scipy import signal
 from support import ROOT, run, write
 from voxfuse.arrays import seeded_by
 from voxfuse.io.audio import read_audio, write_wav
+from voxfuse.io.segments import read_segments
 from voxfuse.io.text import read_map
 from voxfuse.simulate.augment import as_voice, degrade, reverberate, room_response
 
@@ -60,3 +61,14 @@ def test_short_utterances_do_not_multiply_and_the_copies_cover_them_all(rng):
     assert [key for key, place in sorted(copies.items()) if place.endswith("short.wav")] == keys
     lengths = {len(read_audio(place)[0]) for place in copies.values()}
     assert lengths == {8000, 7273}
+
+
+def test_each_copy_of_a_long_call_is_another_excerpt(rng):
+    write_wav("long.wav", rng.normal(0, 1000, 160000), 8000)
+    write("data/wav.scp", "call long.wav")
+    write("data/utt2spk", "call someone")
+    run(ROOT / "utils/plan_augmentation.py", "--speeds=", "--copies=3", "--speaker-seconds=2", "data", "plan")
+    segments = read_segments("plan/segments")
+    assert segments.pop("call").span(20) == (0, 20)
+    assert [segment.end - segment.start for segment in segments.values()] == pytest.approx([2, 2, 2])
+    assert len({segment.start for segment in segments.values()}) == 3
