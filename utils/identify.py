@@ -14,10 +14,11 @@ import voxfuse
 from voxfuse.io.segments import Side
 from voxfuse.io.text import write_lines
 from voxfuse.report.tables import as_tsv
-from voxfuse.system.audio import BOTH, QuestionedSide, questioned_recordings, read_questioned
-from voxfuse.system.folders import JobSettings, claimed_or_temporary
+from voxfuse.system.audio import QuestionedSide, questioned_recordings, read_questioned
+from voxfuse.system.folders import JobSettings, claimed_or_temporary, examining_options
 from voxfuse.system.identifying import SearchOptions, identification_header, identification_rows, identify
 from voxfuse.system.loading import RunOwnStages
+from voxfuse.system.store import require_unchanged
 from voxfuse.system.voices import Split
 
 
@@ -40,15 +41,14 @@ def main(
     enrolment, data = system.read_enrolment(enrolled), read_questioned(audio, channel)
     population = system.read_reference(reference, channel=reference_channel) if reference else None
     if shares := jobs.shares_by_recording(data, data.utt2spk):
-        words = [f"--top={options.top}", f"--prior={options.prior}", f"--run-own-stages={run_own_stages}"]
-        words += [f"--split={split}", f"--channel={BOTH if channel == BOTH else -1}"]
-        if reference:
-            words += [f"--reference={os.path.abspath(reference)}", f"--reference-channel={reference_channel}"]
-        job = [os.path.abspath(__file__), *words, "--table", "OUT", system.folder, os.path.abspath(enrolled), "DATA"]
+        words = examining_options(split, channel, reference, reference_channel, run_own_stages)
+        words += [f"--top={options.top}", f"--prior={options.prior}", "--table", "OUT"]
+        job = [os.path.abspath(__file__), *words, system.folder, os.path.abspath(enrolled), "DATA"]
         data.trials = None
         with claimed_or_temporary(out, "search") as folder:
             parts = jobs.run(folder, list(map(data.subset, shares)), job)
             lines = [line for part in parts for line in Path(part).read_text("utf-8").splitlines()[1:]]
+        require_unchanged(enrolled, enrolment)
     else:
         recordings = progress(questioned_recordings(data, data.utt2spk, channel), total=len(data.utt2spk))
         found = identify(system.examiner(enrolment, population, split), recordings, options)

@@ -13,17 +13,17 @@ from typing import Annotated
 from voxfuse.cli import progress, run
 
 import voxfuse
-from voxfuse.errors import InputError
 from voxfuse.io.datadir import DataDir
 from voxfuse.io.segments import Side
 from voxfuse.io.text import write_lines
 from voxfuse.io.trials import Trials, read_trials
 from voxfuse.report.tables import as_tsv
-from voxfuse.system.audio import BOTH, QuestionedSide, location_of, questioned_recordings, read_questioned
+from voxfuse.system.audio import QuestionedSide, location_of, questioned_recordings, read_questioned
 from voxfuse.system.deciding import DecisionOptions
-from voxfuse.system.folders import JobSettings, claimed_or_temporary
+from voxfuse.system.folders import JobSettings, claimed_or_temporary, examining_options
 from voxfuse.system.kept import KeptResults
 from voxfuse.system.loading import RunOwnStages
+from voxfuse.system.store import require_unchanged
 from voxfuse.system.verdicts import table_rows
 from voxfuse.system.voices import Split, which_part
 
@@ -76,24 +76,12 @@ def main(
             keep_features = keep_features and bool(out)
             out = stack.enter_context(claimed_or_temporary(out, "verification"))
         if shares:
-            options = ["--table=false", f"--keep-features={keep_features}", f"--run-own-stages={run_own_stages}"]
-            options += [f"--split={split}", f"--channel={BOTH if channel == BOTH else -1}"]
-            if reference:
-                options += [f"--reference={os.path.abspath(reference)}", f"--reference-channel={reference_channel}"]
-            job = [
-                os.path.abspath(__file__),
-                *options,
-                "--out",
-                "OUT",
-                system.folder,
-                os.path.abspath(enrolled),
-                "DATA",
-            ]
+            options = examining_options(split, channel, reference, reference_channel, run_own_stages)
+            options += ["--table=false", f"--keep-features={keep_features}", "--out", "OUT"]
+            job = [os.path.abspath(__file__), *options, system.folder, os.path.abspath(enrolled), "DATA"]
             kept = KeptResults(system, out, keep_features)
             results = kept.join(jobs.run(out, list(map(data.subset, shares)), job))
-            now = system.read_enrolment(enrolled)  # Each job opened the list for itself.
-            if (now.speakers, now.seconds) != (enrolment.speakers, enrolment.seconds):
-                raise InputError(f"{enrolled} was changed while the jobs ran; run them again")
+            require_unchanged(enrolled, enrolment)
         elif out:
             results = KeptResults(system, out, keep_features).score(examiner, recordings, listed)
         else:

@@ -21,8 +21,10 @@ from voxfuse.system.archived import write_archived
 from voxfuse.system.audio import read_data
 from voxfuse.system.band import BandCheck
 from voxfuse.system.enrolment import enrolment_of, joined
+from voxfuse.system.entries import entries_of_data
 from voxfuse.system.integrity import cache_folder
 from voxfuse.system.manifest import Step
+from voxfuse.system.voices import VoiceChoice
 
 ENROLL = ROOT / "steps/enroll.sh"
 CASES = ["nist03-full", "nist02-full", "custom-full"]
@@ -207,6 +209,17 @@ def test_the_two_sides_of_a_call_are_not_joined(system):
         system.add("list", "ann", "call.wav", channel="B")
     assert system.add("list", "ann", "call.wav", channel="A").outcome == "unchanged"
     assert system.add("list", "ann", "call.wav", channel="B", replace=True).outcome == "replaced"
+    data = read_data(["call.wav"], 1)
+    [entry] = entries_of_data(system, data, system.intake(VoiceChoice()))
+    assert entry.recordings[0].source.file == "call.wav, channel B"
+
+
+def test_a_change_while_jobs_run_is_noticed(system):
+    system.add("list", "ann", ANN)
+    store.require_unchanged("list", earlier := system.read_enrolment("list"))
+    system.add("list", "ann", ANN_AGAIN)
+    with pytest.raises(InputError, match="was changed while the jobs ran"):
+        store.require_unchanged("list", earlier)
 
 
 @pytest.mark.slow

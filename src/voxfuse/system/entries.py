@@ -13,7 +13,7 @@ from voxfuse.system.batch import Speaker
 from voxfuse.system.engine import Engine
 from voxfuse.system.enrolment import Enrolment, Source
 from voxfuse.system.listening import CONDITIONS, PRINTS
-from voxfuse.system.voices import Intake
+from voxfuse.system.voices import Intake, which_part
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,10 @@ def entries_of_data(
     engine: Engine, data: DataDir, intake: Intake, progress: Callable[[list[str]], Iterable[str]] = iter
 ) -> Iterator[Entry]:
     for speakers, keys in engine.speaker_groups(data, progress):
-        recordings = (intake(each, location_of(data, each.key)) for each in recordings_of(data, keys))
+        recordings = (
+            intake(each, location_of(data, each.key), which_part(data.segment(each.key)))
+            for each in recordings_of(data, keys)
+        )
         yield from enroll_entries(engine, speakers, recordings, intake)
 
 

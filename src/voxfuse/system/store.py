@@ -161,6 +161,13 @@ def read_enrolment(folder: str) -> Enrolment:
     return found.enrolment() if isinstance(found, StoredList) else found
 
 
+def require_unchanged(folder: str, earlier: Enrolment) -> None:
+    """For the end of a run whose jobs each opened the list for themselves."""
+    now = read_enrolment(folder)
+    if (now.speakers, now.seconds) != (earlier.speakers, earlier.seconds):
+        raise InputError(f"{folder} was changed while the jobs ran; run them again")
+
+
 def _sync(path: str) -> None:
     """Without this, a power cut could leave an index that names files which never reached the disk."""
     descriptor = os.open(path, os.O_RDONLY)
