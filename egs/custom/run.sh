@@ -15,7 +15,8 @@ tool_of() { if [ "$1" = poles ]; then echo compute-lpcc; else echo compute-fbank
 # Stages before --stage are visited too and skip what is current, so the variables that they set hold later.
 if stage 0 "Data, and copies of the background at other speeds and through other channels"; then
   # Only --librispeech and --corpus use the name nist03: they get that evaluation's conditions.
-  prepare_data nist03 --needs-background "$supervectors" --needs-audio "$hears_audio"
+  prepare_data nist03 --needs-background "$needs_background" --needs-audio "$hears_audio"
+  [ ${#embeddings[@]} -eq 0 ] || run_or_show "$utils/check_unique_ids.py" "$data"
   if $hears_audio; then
     make_lists "$steps/once.sh" --here true "$utils/choose_rate.py" "--sample-frequency=${sample_frequency:-0}" \
       "$data/lowest_rate" "$model/band" "$rate"

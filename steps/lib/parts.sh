@@ -33,10 +33,11 @@ lacks_training_audio() {
 
 # The lists of parts. run.sh sets $supervector_parts first.
 network_part=${embedding_model:+network} vector_parts=${embedding_model:+network} outside_parts=
+taken=" $supervector_parts supervectors network casework fusion loudness band"
 for part in ${embeddings[@]+"${embeddings[@]}"} ${outside_scores[@]+"${outside_scores[@]}"}; do
   name=$(name_of "$part")
   [ -f "$(file_of "$part")" ] || die "there is no file $(file_of "$part")"
-  [[ $name == [a-z0-9]* && " $supervector_parts supervectors network casework fusion$outside_parts " != *" $name "* ]] ||
+  [[ $name == [a-z0-9]* && "$taken$outside_parts " != *" $name "* ]] ||
     die "$part: a part cannot be called '$name'; give it a name of its own, as in NAME=FILE"
   outside_parts+=" $name"
 done
@@ -54,6 +55,9 @@ $supervectors || supervector_parts=
 # Those that can be repeated for new audio.
 own_parts="$supervector_parts${network_part:+${supervector_parts:+ }$network_part}"
 if [ -n "$own_parts" ]; then hears_audio=true; else hears_audio=false; fi
+# Outside vectors may be of any kind, so where the recipe shares out the people itself, it keeps some for their back end.
+needs_background=$supervectors
+[[ -z $audio || ${#embeddings[@]} -eq 0 || -n $trials || -f $audio/trials ]] || needs_background=true
 
 [[ -z $network_part || -f $embedding_model ]] || die "--embedding-model: there is no file $embedding_model"
 [[ -z $outside_parts || -z $fusion_from ]] ||
@@ -75,6 +79,7 @@ fuse_parts() {
   local name=$1 part inputs=() raw=$scores/eval/raw count=0 config=
   for part in "${@:2}"; do inputs+=("$raw/$part.txt"); done
   if calibrated; then
+    # Only the fusion that new audio gets has the network last. Beside outside parts it is not favoured.
     [ "${!#}" != network ] || config=$conf/network_fusion.conf
     "$steps/calibrate.sh" --config "$config" --durations "$hears_audio" "$exp" "${inputs[@]}" "$scores/eval/$name.txt"
   else

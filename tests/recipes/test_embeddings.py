@@ -11,7 +11,7 @@ from support import ROOT, fails, recipe, results, run, scores, write
 from tiny_network import WEIGHTS, write_network
 from voxfuse.arrays import seeded_by
 from voxfuse.errors import InputError
-from voxfuse.io.text import read_map
+from voxfuse.io.text import read_groups, read_map
 
 CUSTOM = recipe("custom")
 
@@ -96,3 +96,23 @@ def test_fixed_weights_give_an_outside_system_the_spread_of_our_own():
     files = [write(f"{name}.txt", f"m a {a}", f"m b {b}", "m silent -inf") for name, (a, b) in columns.items()]
     run(ROOT / "utils/choose_weights.py", "--supervector-parts=1", "--weights=1", "--network-weight=60", *files, "out")
     assert Path("out").read_text() == "--weights=1,60,0.02\n"
+
+
+def test_one_id_may_not_mean_two_recordings():
+    for name, file in ("eval_enroll", "a.wav"), ("eval_test", "a.wav"):
+        write(f"data/{name}/wav.scp", f"0001 {file}")
+    run(ROOT / "utils/check_unique_ids.py", "data")
+    write("data/dev_test/wav.scp", "0001 b.wav")
+    fails(
+        ROOT / "utils/check_unique_ids.py",
+        "data",
+        saying="0001 is one recording in dev_test and another in eval_enroll",
+    )
+
+
+@pytest.mark.slow
+def test_a_long_background_is_sampled_from_speakers_with_several_recordings(small_data):
+    run(ROOT / "utils/sample_speakers.py", "--hours=0.01", "--recordings=2", small_data / "background", "sample")
+    kept, whole = (read_groups(f"{folder}/spk2utt") for folder in ("sample", small_data / "background"))
+    assert 0 < len(kept) < len(whole)
+    assert {len(keys) for keys in kept.values()} == {2}
