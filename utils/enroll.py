@@ -13,13 +13,13 @@ from voxfuse.cli import log, progress, run
 
 import voxfuse
 from voxfuse.errors import InputError
-from voxfuse.io.datadir import DataDir
+from voxfuse.io.datadir import DataDir, is_data_dir
 from voxfuse.io.pairs import enrolment_of_pairs, is_of_pairs
 from voxfuse.io.segments import Side
 from voxfuse.io.text import write_lines
 from voxfuse.report.tables import as_tsv
 from voxfuse.system.adding import Change
-from voxfuse.system.audio import distinct_names, files_in, is_data_dir, read_data
+from voxfuse.system.audio import distinct_names, files_in, read_data
 from voxfuse.system.batch import Speaker
 from voxfuse.system.entries import Entry, entries_of_data
 from voxfuse.system.folders import JobSettings

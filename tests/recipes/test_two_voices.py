@@ -127,6 +127,13 @@ def test_a_voice_with_no_ratio_is_no_reason_to_accept(system, models, files):
     assert {(each.likelihood_ratio >= 0.5, each.accepted) for each in assumed} == {(True, None)}
 
 
+def test_a_data_directory_with_no_wav_scp_is_not_taken_for_a_folder_of_audio(system, mixed):
+    write("data/utt2spk", "call someone")
+    soundfile.write("data/call.wav", *mixed)
+    with pytest.raises(InputError, match="is a data directory"):
+        system.enroll("data", gender="m")
+
+
 def test_a_search_finds_both_parties(system, people, mixed):
     found = system.identify(people, mixed)
     assert {match.person: match.verdict.voice for match in found.matches[:2]} == {"eval003": "1", "eval000": "2"}

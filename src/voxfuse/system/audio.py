@@ -15,7 +15,7 @@ from voxfuse.errors import InputError, located
 from voxfuse.io.arguments import convert_value
 from voxfuse.io.audio import FULL_SCALE, MAX_RATE, read_audio
 from voxfuse.io.audio_folder import visible_files
-from voxfuse.io.datadir import DataDir
+from voxfuse.io.datadir import DataDir, is_data_dir
 from voxfuse.io.ids import AUDIO_SUFFIXES
 from voxfuse.io.recordings import Recording, cut_recording, read_recordings
 from voxfuse.io.segments import Segment, Side, is_mono
@@ -37,10 +37,6 @@ _BATCH_RECORDINGS = 256
 _LOUDEST = 16  # Times full scale. Decoders overshoot a little.
 
 
-def is_data_dir(path: object) -> bool:
-    return isinstance(path, str | os.PathLike) and os.path.isfile(os.path.join(path, "wav.scp"))
-
-
 def files_under(folder: str | os.PathLike[str]) -> list[str]:
     """Its audio files at any depth, less the hidden ones."""
     files = (Path(folder, *parts) for parts in visible_files(os.fspath(folder)))
@@ -51,7 +47,7 @@ def files_in(path: str | os.PathLike[str]) -> list[str]:
     """A file, or a folder's audio files."""
     if not os.path.isdir(path):
         return [os.path.abspath(path)]
-    if is_data_dir(path):
+    if is_data_dir(os.fspath(path)):
         raise InputError(f"{path} is a data directory, which only the scripts take, and only by itself")
     if not (files := files_under(os.path.abspath(path))):
         raise InputError(f"{path} holds neither a wav.scp nor any audio file")

@@ -13,6 +13,7 @@ import numpy as np
 
 from voxfuse.arrays import Matrix, Vector
 from voxfuse.errors import InputError
+from voxfuse.io.datadir import is_data_dir
 from voxfuse.io.recordings import Recording
 from voxfuse.io.tables import InMemory
 from voxfuse.io.validation import read_data_dir
@@ -27,7 +28,6 @@ from voxfuse.system.audio import (
     file_of,
     files_under,
     in_batches,
-    is_data_dir,
     read_sound,
     recordings_of,
     side_of,
@@ -69,7 +69,7 @@ def as_models(engine: Engine, recordings: list[Recording]) -> Iterator[Enrolment
 def _listed(given: Sound | Sequence[Sound]) -> Sound | Sequence[Sound]:
     """In a form that can be read twice, which a generator cannot."""
     if isinstance(given, str | os.PathLike) and os.path.isdir(given):
-        return given if is_data_dir(given) else files_under(given)
+        return given if is_data_dir(os.fspath(given)) else files_under(given)
     return as_sounds(given)
 
 
