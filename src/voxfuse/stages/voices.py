@@ -39,6 +39,7 @@ class Voices(NamedTuple):
     speech: Vector  # For each 10 ms.
     shares: Matrix  # Shape (voices, 10 ms): how probably each has the nearest speech.
     evidence: float  # Of two voices. It is -inf if the speech does not divide at all.
+    likeness: float  # Of the two halves, as a cosine.
 
     @property
     def number(self) -> int:
@@ -76,6 +77,6 @@ def find_voices(samples: Vector, rate: int, threshold: float = TWO_VOICES) -> Vo
     speech_layers, voice_layers = _networks()
     samples = remove_tones(samples, rate, ToneOptions())
     speech = find_speech(samples, rate, speech_layers, SpeechOptions())
-    first, evidence = divide_speech(samples, rate, speech, voice_layers)
-    voices = Voices(samples, rate, speech, np.array([first, 1 - first]), evidence)
+    first, evidence, likeness = divide_speech(samples, rate, speech, voice_layers)
+    voices = Voices(samples, rate, speech, np.array([first, 1 - first]), evidence, likeness)
     return voices if evidence > threshold else voices.as_one()

@@ -26,6 +26,7 @@ _DOUBTFUL = 3  # The witness takes time, so for a questioned recording it is cal
 _TWO_BY_BOTH = -1.5
 _TWO_CLEAR_VOICES = 4  # No recording of one person comes near it, though some act characters' voices.
 _ONE_PERSON = math.log(10)  # Two halves with a higher ratio than this are one person, on two lines or in two manners.
+_MOST_LIKENESS = 0.4  # With no witness, clear voices must also sound this unlike. A noise that comes and goes does not.
 _TURNS_IN_A_MESSAGE = 20
 
 
@@ -124,8 +125,12 @@ class Intake:
         voices = find_voices(recording.samples, recording.rate)
         if voices.number == 1:
             return
-        log_ratio = _testimony(self._witness, recording, voices) or 0
-        if log_ratio < _ONE_PERSON and voices.evidence - log_ratio > _TWO_CLEAR_VOICES:
+        log_ratio = _testimony(self._witness, recording, voices)
+        if log_ratio is None:
+            are_clear = voices.evidence > _TWO_CLEAR_VOICES and voices.likeness < _MOST_LIKENESS
+        else:
+            are_clear = log_ratio < _ONE_PERSON and voices.evidence - log_ratio > _TWO_CLEAR_VOICES
+        if are_clear:
             first, second = (as_times(voices.turns_of(each), _TURNS_IN_A_MESSAGE) for each in (0, 1))
             raise InputError(
                 f"{shown} has two voices. Voice 1 is heard at {first} s, and voice 2 at {second} s. "
