@@ -22,7 +22,7 @@ from peers import print_header, print_row
 from voxfuse.arrays import unit_length
 from voxfuse.io.models import read_fusion
 from voxfuse.io.tables import Lookup
-from voxfuse.io.trials import read_trials, scores_for
+from voxfuse.io.trials import Trials, read_trials, scores_for
 from voxfuse.io.validation import read_data_dir
 from voxfuse.scores.metrics import Costs, evaluate
 from voxfuse.stages.durations import seconds_by_trial
@@ -56,7 +56,10 @@ def own_conditions(exp, split):
 def unseen_condition(system, folder, every):
     """Prints its error rates, and returns its models and tests."""
     known, questioned = read_data_dir(f"{folder}/enroll"), read_data_dir(f"{folder}/test")
-    questioned = questioned.subset(sorted(questioned.utt2spk)[::every])
+    people = set(sorted(questioned.spk2utt)[::every])
+    known = known.of_speakers([model for model in known.spk2utt if known.person(model) in people])
+    questioned = questioned.of_speakers(people)
+    questioned.trials = Trials.of(questioned.trials.where(questioned.trials.models.isin(set(known.spk2utt))).rows())
     parts, known_vectors = [], {}
     for speakers, keys in system.speaker_groups(known):
         heard = system.hear(speakers, recordings_of(known, keys))
@@ -66,7 +69,7 @@ def unseen_condition(system, folder, every):
 
     inputs = system.program.steps[-1].arguments[:-1]  # The network is the last.
     supervectors, tests, columns = read_fusion(f"{system.folder}/fusion/supervectors.mdl"), [], []
-    for audio in in_batches(recordings_of(questioned, questioned.utt2spk)):
+    for audio in in_batches(recordings_of(questioned, questioned.trials.tests.names)):
         prepared = system.prepare(audio, keep=[_QUESTIONED])
         trials = questioned.trials.where(questioned.trials.tests.isin(audio))
         fused, batch = system.run_trials(enrolment, prepared, trials, keep=inputs)
@@ -86,7 +89,7 @@ def main(
     *,
     only: Annotated[str, "Conditions to measure, separated by commas; by default all"] = "",
     ratios_: Annotated[str, "Those of them to check the ratios in"] = "babble_and_opus,room_and_hum,home_microphones",
-    every: Annotated[int, "Take one test in this many"] = 1,
+    every: Annotated[int, "In the unseen conditions, take one person in this many"] = 1,
 ) -> None:
     system, kept = voxfuse.load(exp), {}
     print_header("Condition", "Targets", "Non-targets", "Network, cosine", "Network, WCCN", "Supervectors", "Fusion")
