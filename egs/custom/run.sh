@@ -27,7 +27,12 @@ if stage 0 "Data, and copies of the background at other speeds and through other
       "$network"
     ! trains_back_ends || make_lists "$steps/once.sh" --here true "$utils/sample_speakers.py" "$data/background" "$sample"
   fi
-  ! $supervectors || "$steps/augment.sh" --config "$conf/augment.conf" --rate-config "$rate" "$data/background" "$augmented"
+  if $supervectors; then
+    "$steps/augment.sh" --config "$conf/augment.conf" --rate-config "$rate" "$data/background" "$augmented"
+    size=$("$utils/choose_size.py" "--config=$conf/envelope_size.conf" "$data/background")
+    need_disk $((15 + $(cut -d = -f 2 "$rate") / 275))MB/h ../augmented $((size / 2))kB/recording ../augmented \
+      "${size}kB/recording" "$(trial_sets)"
+  fi
 fi
 
 if stage 1 "Speech, and embeddings"; then
