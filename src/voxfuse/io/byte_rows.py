@@ -39,7 +39,7 @@ class ByteRows(Lookup):
 
     def __init__(self, name: str, rows: dict[str, _Row]) -> None:
         self.name, self.origin = name, read_origin(name)
-        self._rows, self._keys = rows, rows.keys()
+        self._rows, self._keys = rows, dict.fromkeys(rows, 0).keys()
 
     def __getitem__(self, key: str) -> Vector:
         require_keys("the key", [key], self._rows, self.name)
