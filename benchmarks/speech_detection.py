@@ -9,6 +9,7 @@ Usage: benchmarks/speech_detection.py [options] <speech-dirs> <music-dirs>
  e.g.: benchmarks/speech_detection.py speechocean762,LibriSpeech/dev-clean /usr/share/asterisk/moh
 """
 
+import os
 import time
 from pathlib import Path
 from typing import Annotated
@@ -31,6 +32,7 @@ _BATCH = 100
 
 class Detectors:
     def __init__(self):
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Otherwise onnxruntime reports its use over the network.
         import torch
         from silero_vad import get_speech_timestamps_sequence, load_silero_vad
 
