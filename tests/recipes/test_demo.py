@@ -146,7 +146,7 @@ def test_a_failed_write_then_reruns_that_do_only_what_is_needed(small_run):
         *command,
         "exp",
         saying="cannot write",
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (3_000_000,) * 2),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000,) * 2),
     )
     assert_whole("exp", clean)
     run(*command, "exp")
