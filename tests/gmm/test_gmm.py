@@ -44,6 +44,7 @@ def test_statistics_of_a_long_recording_with_outliers(rng):
     np.testing.assert_allclose(Aligner(gmm).stats(frames).counts, naive.posteriors(gmm, frames).sum(0), rtol=1e-4)
 
 
+@pytest.mark.slow
 @given(problems(), st.sampled_from([1, 5, 20]), st.booleans())
 def test_top_scores_equal_the_equations(problem, top, variances):
     rng, ubm, frames = problem

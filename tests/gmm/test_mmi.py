@@ -39,6 +39,7 @@ def test_equal_to_equation_3(world):
         np.testing.assert_allclose(found, numerator / (gammas[s].sum(0)[:, None] + den_counts + 20), atol=1e-4)
 
 
+@pytest.mark.slow
 def test_the_training_posterior_rises(world):
     updated, before = iterate(*world, prior_weight=50)
     assert iterate(*world[:2], updated, 50)[1] > before + 0.01

@@ -177,6 +177,7 @@ def test_stage_0_asks_a_cluster_for_no_more_cores_than_a_node_has():
     assert Path("calls").read_text().startswith("--num-threads 4 JOB=1:1 ")
 
 
+@pytest.mark.slow
 def test_two_runs_cannot_share_a_folder():
     with open(write("exp/work/lock")) as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)

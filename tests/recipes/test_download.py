@@ -42,6 +42,7 @@ def mirror():
         server.shutdown()
 
 
+@pytest.mark.slow
 def test_a_download_resumes_and_is_verified(mirror, monkeypatch):
     url, checksum, starts = mirror
     monkeypatch.setenv("no_proxy", "127.0.0.1")

@@ -12,6 +12,7 @@ from voxfuse import InputError
 from voxfuse.io.text import read_map
 from voxfuse.system.deciding import DecisionOptions
 
+pytestmark = pytest.mark.slow
 SILENCE = np.zeros(8000), 8000
 
 
@@ -79,7 +80,6 @@ def test_decisions(system, calls, people):
             DecisionOptions(false_alarm_rate=0.05).threshold(system.manifest, grounds, has_reference=False)
 
 
-@pytest.mark.slow
 def test_the_tables(demo, calls, people):
     def table(script, *options):
         printed = run(ROOT / "steps" / script, *options, demo, people, calls["eval000-test0"], "silence.wav").stdout

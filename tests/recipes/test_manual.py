@@ -97,6 +97,7 @@ def test_swapping_two_detectors_and_adding_a_scorer(small_data):
     assert_same_scores(found, scores("exp/mine/scores/eval/perceptron.txt"))
 
 
+@pytest.mark.slow
 def test_the_tools_page_is_current():
     run(sys.executable, ROOT / "docs/make_tools_page.py", "tools.md")
     assert Path("tools.md").read_bytes() == (ROOT / "docs/tools.md").read_bytes(), "run docs/make_tools_page.py"

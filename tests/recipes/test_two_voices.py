@@ -16,6 +16,7 @@ from voxfuse import InputError
 from voxfuse.io.text import read_map
 from voxfuse.stages.voices import find_voices
 
+pytestmark = pytest.mark.slow
 ENROLL, VERIFY, IDENTIFY = (ROOT / f"steps/{name}.sh" for name in ("enroll", "verify", "identify"))
 PEOPLE = {"eval000": "m", "eval003": "f", "eval002": "m"}
 
@@ -163,7 +164,6 @@ def test_a_report_shows_no_ratio_that_was_not_given(system, models, files):
         assert not re.search("ratio is [0-9]|upper bound", text_of("case.html"))
 
 
-@pytest.mark.slow
 def test_the_scripts_give_the_same_with_and_without_jobs(demo, system, people, models, sides, mixed, files):
     soundfile.write("mixed.wav", *mixed)
     soundfile.write("sides.wav", sides, RATE)

@@ -50,6 +50,7 @@ def test_an_interrupt_ends_the_tasks(launcher, number):
     wait_for(lambda: subprocess.run(state, capture_output=True, text=True).stdout.strip()[:1] in ("", "Z"), 20)
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_progress_bar():
     ours, theirs = pty.openpty()
     script = write("task.sh", 'echo 0.5 > "$VOXFUSE_PROGRESS"; sleep 2')
