@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from voxfuse.system.trained import System
 
 __all__ = ["InputError", "load"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def load(folder: str | os.PathLike[str], *, run_own_stages: bool = False) -> "System":
