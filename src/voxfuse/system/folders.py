@@ -96,7 +96,8 @@ class JobSettings:
         """Run `command` for each part, with DATA and OUT in it for the job's folders. Returns the folders OUT."""
         from voxfuse.workflow.submission import submit
 
-        jobs = os.path.join(os.path.abspath(folder), "work/jobs")
+        # A cluster's jobs outlive a run that is killed, and go on writing to the folders that it gave them.
+        jobs = os.path.join(os.path.abspath(folder), "work/jobs", os.urandom(8).hex())
         for word in jobs, *command:
             if "JOB" in word:
                 raise InputError(f"the path '{word}' must not hold JOB, which launchers replace; or give --nj 1")
