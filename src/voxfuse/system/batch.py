@@ -5,12 +5,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+
 from voxfuse.arrays import Vector
 from voxfuse.errors import InputError
 from voxfuse.io.recordings import Recording
 from voxfuse.io.tables import Entries, InMemory, Keyed, Lookup
 from voxfuse.io.trials import Trials
 from voxfuse.io.writer import as_stored
+from voxfuse.stages.counts import recordings_with_speech
 from voxfuse.stages.speakers import Groups
 from voxfuse.system.manifest import Word
 
@@ -47,6 +50,11 @@ def in_memory(name: str) -> str:
 
 def _name(word: str) -> str:
     return Word.of(word).name.removeprefix(_NOWHERE)
+
+
+def counts_of(models: str) -> str:
+    """The name for how many recordings each of these models is the mean of. A recipe keeps that in `.origin`."""
+    return f"{models}/counts"
 
 
 @dataclass(frozen=True)
@@ -104,3 +112,22 @@ class Batch:
 
     def put_table(self, word: str, entries: Entries) -> None:
         self.values[_name(word)] = InMemory(_name(word), ((key, as_stored(key, array)) for key, array in entries))
+
+    def put_counts(self, source: str, output: str, spk2utt: str) -> None:
+        """For an output that holds each model's mean of the source's vectors or, without `spk2utt`, each of them."""
+        if spk2utt:
+            table = self.table(source)
+            counts = recordings_with_speech(table, self.groups(spk2utt, table))
+            self.put_table(
+                counts_of(output), ((name, np.array([counts.get(name, 1.0)], "f")) for name in self.speakers)
+            )
+        elif self.has(counts_of(source)):
+            self.put_table(counts_of(output), self.table(counts_of(source)).items())
+
+    def counts(self, models: str) -> dict[str, int]:
+        """A model that was made or stored without its count is taken to rest on all its recordings."""
+        noted = self.table(counts_of(models)) if self.has(counts_of(models)) else InMemory(models)
+        return {
+            name: int(noted[name][0]) if name in noted else len(speaker.recordings)
+            for name, speaker in self.speakers.items()
+        }

@@ -14,7 +14,7 @@ from voxfuse.io.tables import InMemory
 from voxfuse.io.trials import Trials
 from voxfuse.system.audio import in_batches, recordings_of
 from voxfuse.system.band import TOO_NARROW, BandCheck
-from voxfuse.system.batch import Audio, Batch, Scores, Seconds, Speaker
+from voxfuse.system.batch import Audio, Batch, Scores, Seconds, Speaker, counts_of
 from voxfuse.system.enrolment import Basis, Enrolment
 from voxfuse.system.integrity import Watched
 from voxfuse.system.listening import CONDITIONS, PRINTS, Listener
@@ -47,6 +47,8 @@ class Engine:
         self.part_scores = [name for name in trial_outputs if re.fullmatch(r"raw/[^/]+\.txt", name)]  # Before fusion.
         scored_with = self.program.read_by(Phase.TRIAL) - {MODEL_SECONDS}
         self._model_tables = [step.output for step in steps if step.output in scored_with]
+        if any(step.options.get("plda") for step in self.program.steps):
+            self._model_tables += [counts_of(name) for name in self._model_tables]
         heard = {name for step in self.program.steps_of(Phase.KNOWN_RECORDING) for name in step.outputs}
         self.modelled_from = self.program.read_by(Phase.MODEL) & {KNOWN_AUDIO, *heard}  # Of each known recording.
 
