@@ -29,10 +29,11 @@ from voxfuse.io.validation import read_data_dir
 from voxfuse.scores.identification import of_any_voice
 from voxfuse.system.audio import recordings_of
 from voxfuse.system.batch import Audio
+from voxfuse.system.draft import Draft
 from voxfuse.system.enrolment import Source
 from voxfuse.system.entries import Known, entries_of_data
 from voxfuse.system.listening import PRINTS
-from voxfuse.system.store import Draft, open_folder
+from voxfuse.system.store import open_folder
 from voxfuse.system.voices import VoiceChoice
 from voxfuse.system.watch_list import editing
 

@@ -16,7 +16,7 @@ import soundfile
 import voxfuse
 from support import ROOT, fails, load, run, write
 from voxfuse import InputError
-from voxfuse.system import store
+from voxfuse.system import draft, store
 from voxfuse.system.archived import write_archived
 from voxfuse.system.audio import read_data
 from voxfuse.system.band import BandCheck
@@ -242,7 +242,7 @@ def test_another_systems_models_go_only_when_all_are_replaced(systems, system):
 
 
 def test_changes_at_once_all_count_and_readers_see_whole_lists(system, monkeypatch):
-    monkeypatch.setattr(store, "_SHELF_BYTES", 40_000)
+    monkeypatch.setattr(draft, "_SHELF_BYTES", 40_000)
     samples, rate = soundfile.read(ANN)
     sounds = {f"person{number}": (samples[1000 * number :], rate) for number in range(6)}
     system.add("list", "bob", BOB)

@@ -9,10 +9,11 @@ import numpy as np
 from voxfuse.arrays import Array
 from voxfuse.errors import InputError
 from voxfuse.system.audio import unused_key
+from voxfuse.system.draft import Draft
 from voxfuse.system.engine import Engine
 from voxfuse.system.entries import Entry, Known, with_recordings
 from voxfuse.system.listening import CONDITIONS, PRINTS
-from voxfuse.system.store import Draft, StoredList
+from voxfuse.system.store import StoredList
 
 Outcome = Literal["enrolled", "extended", "replaced", "unchanged"]
 _SAME_VALUES = 0.01  # Of their length. Another release or processor rounds otherwise; other audio differs far more.

@@ -11,12 +11,13 @@ from voxfuse.errors import InputError, and_more
 from voxfuse.stages.durations import read_seconds
 from voxfuse.system import archived, store
 from voxfuse.system.adding import Adder, Change
+from voxfuse.system.draft import Draft, delete, tidy
 from voxfuse.system.engine import Engine
 from voxfuse.system.enrolment import FILE, Basis, Enrolment
 from voxfuse.system.entries import Entry
 from voxfuse.system.folders import claimed
 from voxfuse.system.references import forget_references
-from voxfuse.system.store import Draft, StoredList
+from voxfuse.system.store import StoredList
 
 
 class Listed(NamedTuple):
@@ -55,7 +56,7 @@ class Editor:
     def __init__(self, folder: str) -> None:
         self.folder = folder
         self._found = store.open_folder(folder)
-        store.tidy(folder, self._found)
+        tidy(folder, self._found)
         found = self._found.enrolment() if isinstance(self._found, StoredList) else self._found
         self.speakers = found.speakers if found else {}
 
@@ -118,7 +119,7 @@ class Editor:
             draft.drop(model)
         # These go first, so that a kill cannot leave them after the person has gone.
         forget_references()
-        store.remove(Path(self.folder, "log"))
+        delete(Path(self.folder, "log"))
         draft.commit()
         return sorted(models)
 
@@ -134,9 +135,9 @@ def editing(folder: str | os.PathLike[str]) -> Iterator[Editor]:
         try:
             yield editor
         except BaseException:
-            store.tidy(folder, store.open_folder(folder))
+            tidy(folder, store.open_folder(folder))
             raise
-        store.remove(Path(folder, "work/jobs"))
+        delete(Path(folder, "work/jobs"))
 
 
 def remove_from(folder: str | os.PathLike[str], names: Collection[str]) -> list[str]:
