@@ -5,10 +5,7 @@ A cosine cohort is stored so. Decoding it entry by entry would take most of the 
 
 import io
 import math
-import mmap
-import os
 import re
-import struct
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -16,14 +13,14 @@ import numpy as np
 
 from voxfuse.arrays import Matrix, Vector
 from voxfuse.errors import require_keys
+from voxfuse.io.compression import HEADER
+from voxfuse.io.mapped import map_file
 from voxfuse.io.objects import read_object
 from voxfuse.io.origin import read_origin
 from voxfuse.io.specifiers import parse_rspecifier
-from voxfuse.io.streams import is_plain_file
 from voxfuse.io.tables import Lookup
 
 _ENTRY = re.compile(rb"([!-~]{1,4096}) (\0BCM3 (.{16})|\0BFV \x04\0\0\0\0)", re.DOTALL)  # Or an empty vector.
-_HEADER = struct.Struct("<ffii")
 _LARGEST = 1e12  # A range beyond this is damage.
 _BLOCK_VALUES = 1 << 17
 
@@ -60,16 +57,14 @@ class ByteRows(Lookup):
 def map_byte_rows(rspecifier: str) -> ByteRows | None:
     """None for anything but a sound archive of that kind, which is left to the readers that can say what is wrong."""
     kind, name, _ = parse_rspecifier(rspecifier)
-    if kind != "ark" or not is_plain_file(name) or not os.path.getsize(name):
+    if kind != "ark" or not (content := map_file(name)):
         return None
-    with open(name, "rb") as file:
-        content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     rows, seen, position = {}, set(), 0
     while (entry := _ENTRY.match(content, position)) and entry[1] not in seen:
         seen.add(entry[1])
         position = entry.end()
         if entry[3]:
-            low, span, count, size = _HEADER.unpack(entry[3])
+            low, span, count, size = HEADER.unpack(entry[3])
             is_sound = 0 < span < _LARGEST and math.fabs(low) < _LARGEST * span
             if not is_sound or count != 1 or not 0 < size <= len(content) - position:
                 return None

@@ -13,7 +13,7 @@ Method = Literal["none", "two-byte", "one-byte", "features"]
 Compression = Annotated[
     Method, "Store floats, or a compressed Kaldi matrix: 16 or 8 bits a value, or 8 bits on a scale for each column"
 ]
-_HEADER = struct.Struct("<ffii")
+HEADER = struct.Struct("<ffii")  # The lowest value, the range, rows and columns.
 _LEAST_ROWS = 9  # With fewer, the columns' scales take more room than they save.
 _SAMPLED_ROWS = 256  # Quartiles need not be exact: any rising four make a valid scale.
 _CODES_BETWEEN_QUARTILES = (64, 128, 63)
@@ -47,7 +47,7 @@ def _compressed(array: Array, method: Method) -> bytes:
     matrix = np.atleast_2d(array).astype(np.float32, copy=False)
     low = float(matrix.min())
     span = float(np.float32(max(float(matrix.max()) - low, 1e-6 * abs(low), 1e-30)))
-    header = _HEADER.pack(low, span, *matrix.shape)
+    header = HEADER.pack(low, span, *matrix.shape)
     if method == "features" and len(matrix) >= _LEAST_ROWS:
         return BINARY + b"CM " + header + _by_column(matrix, low, span)
     if method == "one-byte":

@@ -23,7 +23,8 @@ _FLOAT_VECTOR_ENTRY = re.compile(rb"([!-~]{1,4096}) \0BFV \x04(.{4})", re.DOTALL
 _FLOAT = np.dtype("<f4")
 
 
-def _map(name: str) -> mmap.mmap | None:
+def map_file(name: str) -> mmap.mmap | None:
+    """None for an empty file, or a stream."""
     if not is_plain_file(name) or not os.path.getsize(name):
         return None
     with open(name, "rb") as file:
@@ -32,7 +33,7 @@ def _map(name: str) -> mmap.mmap | None:
 
 def map_matrix(name: str) -> tuple[Matrix, Origin]:
     """As `read_array`, which takes over, with its messages, for anything but a sound binary float matrix."""
-    if (content := _map(name)) and (header := _FLOAT_MATRIX.match(content)):
+    if (content := map_file(name)) and (header := _FLOAT_MATRIX.match(content)):
         rows, columns = (int.from_bytes(size, "little") for size in header.groups())
         if 0 < rows * columns * _FLOAT.itemsize == len(content) - header.end():
             matrix: Matrix = np.ndarray((rows, columns), _FLOAT, content, header.end())
@@ -42,7 +43,7 @@ def map_matrix(name: str) -> tuple[Matrix, Origin]:
 
 
 def _map_entries(name: str) -> InMemory | None:
-    if not (content := _map(name)) or len(content) > _LARGEST_ARCHIVE:
+    if not (content := map_file(name)) or len(content) > _LARGEST_ARCHIVE:
         return None
     table, position = InMemory(name), 0
     while entry := _FLOAT_VECTOR_ENTRY.match(content, position):

@@ -1,20 +1,16 @@
 """Ogg's pages. libsndfile reads only the first link of a chain, and steps over a damaged page."""
 
 import struct
-import zlib
 
 from voxfuse.errors import InputError
+from voxfuse.io.crc import crc_high_bit_first
 
 _HEADER = struct.Struct("<4sxB16xIB")  # Signature, flags, checksum, number of segments.
 _FIRST_PAGE, _LAST_PAGE = 2, 4  # Flags.
-_BITS_REVERSED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
 
 def _checksum(page: bytes) -> int:
-    """Ogg's CRC is zlib's with the bits in the other order, and with neither end inverted."""
-    blanked = page[:22] + bytes(4) + page[26:]
-    mirrored = zlib.crc32(blanked.translate(_BITS_REVERSED), 0xFFFFFFFF) ^ 0xFFFFFFFF
-    return int(f"{mirrored:032b}"[::-1], 2)
+    return crc_high_bit_first([page[:22], bytes(4), page[26:]])  # Its own place counts as zeros.
 
 
 def _marked_as_last(page: bytes) -> bytes:

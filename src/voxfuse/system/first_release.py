@@ -7,13 +7,13 @@ import contextlib
 import functools
 import os
 import re
-import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from voxfuse.errors import InputError
 from voxfuse.frontend.band import WIDE_RATE
+from voxfuse.io.crc import ALL_BITS, crc_high_bit_first
 from voxfuse.io.text import read_genders, text_blocks
 from voxfuse.system.manifest import Manifest, Word
 from voxfuse.system.tracing import Trace
@@ -33,7 +33,6 @@ _TRAINED = ["conf", "model"] + [
     for role in ("background", "svm_background", "channels", "cohort", "svm_cohort")
     for table in ("utt2spk", "spk2gender", "utt2channel")
 ]
-_REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
 
 class _Recipe:
@@ -187,12 +186,18 @@ _SYSTEMS = {"gmm_svm": _Recipe.gmm_svm, "adaptation": _Recipe.adaptation, "custo
 
 
 def cksum(blocks: Iterable[bytes]) -> str:
-    """As POSIX's cksum prints it. Its CRC is zlib's with the bits in the other order, over the data and its length."""
-    crc, size = 0xFFFFFFFF, 0
-    for block in blocks:
-        crc, size = zlib.crc32(block.translate(_REVERSED_BITS), crc), size + len(block)
-    crc = zlib.crc32(size.to_bytes((size.bit_length() + 7) // 8, "little").translate(_REVERSED_BITS), crc)
-    return f"{int(f'{crc:032b}'[::-1], 2)} {size}"
+    """As POSIX's cksum prints it. Its CRC is over the data and then its length."""
+    size = 0
+
+    def with_length() -> Iterator[bytes]:
+        nonlocal size
+        for block in blocks:
+            size += len(block)
+            yield block
+        yield size.to_bytes((size.bit_length() + 7) // 8, "little")
+
+    crc = crc_high_bit_first(with_length()) ^ ALL_BITS
+    return f"{crc} {size}"
 
 
 def _files_under(exp: str, tops: list[str]) -> list[str]:
