@@ -13,7 +13,7 @@ ROWS = re.findall(
     re.MULTILINE,
 )
 ALLOWED = {name: {name, *re.findall(r"`(\w+)`", may)} for names, may in ROWS for name in re.findall(r"`(\w+)`", names)}
-FOUNDATION = {"errors", "options", "arrays", "__version__"}
+FOUNDATION = {"errors", "options", "arrays", "cache", "__version__"}
 NUMERICAL = "frontend", "gmm", "vectors", "svm", "scores", "simulate"
 
 

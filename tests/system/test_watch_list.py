@@ -16,13 +16,13 @@ import soundfile
 import voxfuse
 from support import ROOT, fails, load, run, write
 from voxfuse import InputError
+from voxfuse.cache import cache_folder
 from voxfuse.system import draft, store
 from voxfuse.system.archived import write_archived
 from voxfuse.system.audio import read_data
 from voxfuse.system.band import BandCheck
 from voxfuse.system.enrolment import enrolment_of, joined
 from voxfuse.system.entries import entries_of_data
-from voxfuse.system.integrity import cache_folder
 from voxfuse.system.manifest import Step
 from voxfuse.system.voices import VoiceChoice
 

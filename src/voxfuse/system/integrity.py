@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
+from voxfuse.cache import cache_folder, file_stamp
 from voxfuse.errors import InputError
 from voxfuse.system.manifest import Manifest
 
@@ -25,20 +26,13 @@ def sha256(path: str) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def cache_folder() -> Path:
-    user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return Path(os.environ.get("VOXFUSE_CACHE") or Path(user_cache, "voxfuse"))
-
-
 def _stamp(path: str) -> Stamp:
-    """What changes whenever a file does. None for anything but a regular file."""
+    """None for anything but a regular file."""
     try:
         status = os.stat(path)
     except OSError:
         return None
-    if not stat.S_ISREG(status.st_mode):
-        return None
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+    return file_stamp(status) if stat.S_ISREG(status.st_mode) else None
 
 
 def library_stamps() -> list[Stamp]:

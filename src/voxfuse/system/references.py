@@ -12,6 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from voxfuse.arrays import Matrix, Vector
+from voxfuse.cache import cache_folder
 from voxfuse.errors import InputError
 from voxfuse.io.datadir import is_data_dir
 from voxfuse.io.recordings import Recording
@@ -36,7 +37,7 @@ from voxfuse.system.batch import Audio, Seconds, Speaker
 from voxfuse.system.engine import Engine, Questioned
 from voxfuse.system.enrolment import Enrolment, joined
 from voxfuse.system.grounds import Grounds
-from voxfuse.system.integrity import cache_folder, library_stamps
+from voxfuse.system.integrity import library_stamps
 from voxfuse.system.listening import CONDITIONS, PRINTS
 from voxfuse.system.manifest import TEST_SECONDS
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from voxfuse.arrays import Array
+from voxfuse.cache import file_stamp
 from voxfuse.errors import InputError, located
 from voxfuse.io.shelves import Listing, Shelf, ShelvedTable
 from voxfuse.io.tables import Keyed, Table
@@ -121,10 +122,9 @@ def _read_folder(folder: str) -> StoredList | Enrolment | None:
         raise InputError(f"{path} is damaged, or is not voxfuse's") from None
 
 
-def _version(folder: str) -> tuple[int, int] | None:
+def _version(folder: str) -> tuple[int, ...] | None:
     with contextlib.suppress(OSError):
-        status = os.stat(f"{folder}/{FILE}")
-        return status.st_ino, status.st_mtime_ns
+        return file_stamp(os.stat(f"{folder}/{FILE}"))
     return None
 
 
