@@ -6,22 +6,14 @@
 #  e.g.: steps/verify.sh exp/nfi_tno enrolled questioned.wav > result.tsv
 # See also: steps/enroll.sh, steps/identify.sh
 trials=  # File of trials; by default the data directory's, if it has one
-reference=  # Data directory or folder of audio: other people in the case's conditions, to calibrate on
 p_target=  # Accept or reject at least cost, with this prior probability that the speaker is the same
 c_miss=  # With --p-target: the cost of a miss, if not 1
 c_fa=  # With --p-target: the cost of a false alarm, if not 1
 false_alarm_rate=  # Or accept or reject at this rate on the development set, such as 0.01
 report=  # HTML file to write a report of the case to
 out=  # Folder to keep the features, logs and scores in; a cluster's --cmd needs one on a shared disk
-split=true  # Look for two voices in each recording, and try each; false takes it as one
-channel=  # Side of two-channel audio to read: A or 0, B or 1; or both, to try each
-reference_channel=  # Side to read for --reference
-run_own_stages=false  # Run the programs that the system holds as stages of its own
-mem=  # Memory for each job, such as 4G
-. "$(dirname "$0")/lib/base.sh"
+. "$(dirname "$0")/lib/case.sh"
 
-exec "$utils/verify.py" "--trials=$trials" "--out=$out" "--report=$report" "--channel=${channel:--1}" \
-  "--reference=$reference" "--reference-channel=${reference_channel:--1}" \
+exec "$utils/verify.py" "--trials=$trials" "--out=$out" "--report=$report" \
   ${p_target:+"--p-target=$p_target"} ${c_miss:+"--c-miss=$c_miss"} ${c_fa:+"--c-fa=$c_fa"} \
-  ${false_alarm_rate:+"--false-alarm-rate=$false_alarm_rate"} \
-  "--split=$split" "--run-own-stages=$run_own_stages" "--cmd=$cmd" "--nj=$nj" "--mem=$mem" -- "$@"
+  ${false_alarm_rate:+"--false-alarm-rate=$false_alarm_rate"} "${case_options[@]}" -- "$@"

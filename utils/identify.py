@@ -11,15 +11,13 @@ from typing import Annotated
 from voxfuse.cli import progress, run
 
 import voxfuse
-from voxfuse.io.segments import Side
 from voxfuse.io.text import write_lines
 from voxfuse.report.tables import as_tsv
-from voxfuse.system.audio import QuestionedSide, questioned_recordings, read_questioned
-from voxfuse.system.folders import JobSettings, claimed_or_temporary, examining_options
+from voxfuse.system.audio import questioned_recordings, read_questioned
+from voxfuse.system.case_options import CaseOptions
+from voxfuse.system.folders import JobSettings, claimed_or_temporary
 from voxfuse.system.identifying import SearchOptions, identification_header, identification_rows, identify
-from voxfuse.system.loading import RunOwnStages
 from voxfuse.system.store import require_unchanged
-from voxfuse.system.voices import Split
 
 
 def main(
@@ -28,20 +26,16 @@ def main(
     audio: list[str],
     *,
     options: SearchOptions,
-    reference: Annotated[str, "Recordings of other people in the case's conditions"] = "",
     out: Annotated[str, "Folder for the jobs' lists and logs"] = "",
     table: Annotated[str, "File to write the table to"] = "-",
-    split: Split = True,
-    channel: QuestionedSide = -1,
-    reference_channel: Side = -1,
-    run_own_stages: RunOwnStages = False,
+    case: CaseOptions,
     jobs: JobSettings,
 ) -> None:
-    system = voxfuse.load(exp, run_own_stages=run_own_stages)
-    enrolment, data = system.read_enrolment(enrolled), read_questioned(audio, channel)
-    population = system.read_reference(reference, channel=reference_channel) if reference else None
+    system = voxfuse.load(exp, run_own_stages=case.run_own_stages)
+    enrolment, data = system.read_enrolment(enrolled), read_questioned(audio, case.channel)
+    population = case.read_reference(system)
     if shares := jobs.shares_by_recording(data, data.utt2spk):
-        words = examining_options(split, channel, reference, reference_channel, run_own_stages)
+        words = case.for_jobs()
         words += [f"--top={options.top}", f"--prior={options.prior}", "--table", "OUT"]
         job = [os.path.abspath(__file__), *words, system.folder, os.path.abspath(enrolled), "DATA"]
         data.trials = None
@@ -50,8 +44,8 @@ def main(
             lines = [line for part in parts for line in Path(part).read_text("utf-8").splitlines()[1:]]
         require_unchanged(enrolled, enrolment)
     else:
-        recordings = progress(questioned_recordings(data, data.utt2spk, channel), total=len(data.utt2spk))
-        found = identify(system.examiner(enrolment, population, split), recordings, options)
+        recordings = progress(questioned_recordings(data, data.utt2spk, case.channel), total=len(data.utt2spk))
+        found = identify(system.examiner(enrolment, population, case.split), recordings, options)
         lines = [line for each in found for line in as_tsv(list(identification_rows(system.manifest, each)))]
     lines.sort(key=lambda line: line.split("\t")[1])  # By test, and so by rank within each.
     write_lines(table, [*as_tsv([identification_header(system.manifest)]), *lines])

@@ -14,18 +14,17 @@ from voxfuse.cli import progress, run
 
 import voxfuse
 from voxfuse.io.datadir import DataDir
-from voxfuse.io.segments import Side
 from voxfuse.io.text import write_lines
 from voxfuse.io.trials import Trials, read_trials
 from voxfuse.report.tables import as_tsv
-from voxfuse.system.audio import QuestionedSide, location_of, questioned_recordings, read_questioned
+from voxfuse.system.audio import location_of, questioned_recordings, read_questioned
+from voxfuse.system.case_options import CaseOptions
 from voxfuse.system.deciding import DecisionOptions
-from voxfuse.system.folders import JobSettings, claimed_or_temporary, examining_options
+from voxfuse.system.folders import JobSettings, claimed_or_temporary
 from voxfuse.system.kept import KeptResults
-from voxfuse.system.loading import RunOwnStages
 from voxfuse.system.store import require_unchanged
 from voxfuse.system.verdicts import table_rows
-from voxfuse.system.voices import Split, which_part
+from voxfuse.system.voices import which_part
 
 _ROWS_AT_ONCE = 4096
 
@@ -40,32 +39,28 @@ def main(
     audio: list[str],
     *,
     trials: Annotated[str, "File of trials; by default the data directory's, if it has one"] = "",
-    reference: Annotated[str, "Recordings of other people in the case's conditions"] = "",
     out: Annotated[str, "Folder to keep the scores and the jobs' logs in"] = "",
     keep_features: Annotated[bool, "With --out: keep the features too"] = True,
     table: Annotated[bool, "Print the table"] = True,
     report: Annotated[str, "HTML file to write the case's report to"] = "",
-    split: Split = True,
-    channel: QuestionedSide = -1,
-    reference_channel: Side = -1,
-    run_own_stages: RunOwnStages = False,
+    case: CaseOptions,
     decision: DecisionOptions,
     jobs: JobSettings,
 ) -> None:
-    system = voxfuse.load(exp, run_own_stages=run_own_stages)
-    threshold = decision.threshold(system.manifest, system.grounds, has_reference=bool(reference))
+    system = voxfuse.load(exp, run_own_stages=case.run_own_stages)
+    threshold = decision.threshold(system.manifest, system.grounds, has_reference=bool(case.reference))
     enrolment = system.read_enrolment(enrolled)
-    data = read_questioned(audio, channel)
+    data = read_questioned(audio, case.channel)
     listed = read_trials(trials) if trials else data.trials or Trials.every(enrolment.speakers, data.utt2spk)
     listed = listed.spelled_as(enrolment.speakers, data.utt2spk)
     listed.require("model", enrolment.speakers, enrolled)
     listed.require("test", data.utt2spk, "the audio")
     data.trials = listed = listed.sorted()
     tests = listed.tests.names
-    recordings = progress(questioned_recordings(data, tests, channel), total=len(tests))
+    recordings = progress(questioned_recordings(data, tests, case.channel), total=len(tests))
     shares = jobs.shares_by_recording(data, tests)
-    population = system.read_reference(reference, channel=reference_channel) if reference else None
-    examiner = system.examiner(enrolment, population, split)
+    population = case.read_reference(system)
+    examiner = system.examiner(enrolment, population, case.split)
 
     with contextlib.ExitStack() as stack:
         if report:  # Opened now, so that a name that will not do is known before the work.
@@ -76,7 +71,7 @@ def main(
             keep_features = keep_features and bool(out)
             out = stack.enter_context(claimed_or_temporary(out, "verification"))
         if shares:
-            options = examining_options(split, channel, reference, reference_channel, run_own_stages)
+            options = case.for_jobs()
             options += ["--table=false", f"--keep-features={keep_features}", "--out", "OUT"]
             job = [os.path.abspath(__file__), *options, system.folder, os.path.abspath(enrolled), "DATA"]
             kept = KeptResults(system, out, keep_features)
@@ -87,7 +82,7 @@ def main(
         else:
             results = examiner.score(recordings, listed)
         if report:
-            read = functools.partial(questioned_recordings, data, channel=channel)
+            read = functools.partial(questioned_recordings, data, channel=case.channel)
             page.write(case_report(examiner, results, threshold, read, functools.partial(_place_of, data)))
 
     rows = table_rows(system.manifest, enrolment.seconds, results, threshold)

@@ -14,7 +14,6 @@ from voxfuse.io.datadir import DataDir
 from voxfuse.io.messages import log
 from voxfuse.io.text import invert
 from voxfuse.options import AT_LEAST_ONE
-from voxfuse.system.audio import BOTH
 from voxfuse.workflow.locking import locked
 
 _THIS_MACHINE = "utils/run.py"
@@ -58,16 +57,6 @@ def claimed_or_temporary(folder: str, kind: str) -> Iterator[str]:
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="voxfuse."))
         stack.enter_context(claimed(folder, kind))
         yield folder
-
-
-def examining_options(
-    split: bool, channel: int, reference: str, reference_channel: int, run_own_stages: bool
-) -> list[str]:
-    """What verify.py and identify.py both pass on to their jobs. A single side is in each job's segments already."""
-    options = [f"--split={split}", f"--channel={BOTH if channel == BOTH else -1}", f"--run-own-stages={run_own_stages}"]
-    if reference:
-        options += [f"--reference={os.path.abspath(reference)}", f"--reference-channel={reference_channel}"]
-    return options
 
 
 @dataclass(frozen=True)
