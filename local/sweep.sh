@@ -29,9 +29,8 @@ spawn_scoring() {
 for dir in "$by_gender/$enroll"/*; do
   trained=$model/${dir##*/}
   spawn "$steps/train_ubm.sh" --num-gauss "$num_gauss" "$dir" "$plp/$enroll/feats.scp" "$trained/ubm.mdl"
-  spawn "$steps/per_recording.sh" "$by_gender/$impostors/${dir##*/}" copy-table "scp:$plp/$impostors/feats.scp" \
-    "ark:$trained/impostors.ark"
-  "$steps/once.sh" --here true cp "$data/$impostors/utt2person" "$trained/impostor_utt2spk"
+  spawn "$steps/adapted/copy_impostors.sh" "$by_gender/$impostors/${dir##*/}" "$data/$impostors/utt2person" \
+    "$plp/$impostors/feats.scp" "$trained"
 done
 wait_for_spawned
 

@@ -48,9 +48,8 @@ if stage 2 "For each gender, a UBM from the enrolment data, and the impostors"; 
     for dir in "$by_gender/$set"/*; do
       gender=${dir##*/} trained=$model/$split/${dir##*/}
       spawn "$steps/train_ubm.sh" --num-gauss "$num_gauss" "$dir" "$plp/$set/feats.scp" "$trained/ubm.mdl"
-      spawn "$steps/per_recording.sh" "$by_gender/$others/$gender" copy-table "scp:$plp/$others/feats.scp" \
-        "ark:$trained/impostors.ark"
-      "$steps/once.sh" --here true cp "$data/$others/utt2person" "$trained/impostor_utt2spk"
+      spawn "$steps/adapted/copy_impostors.sh" "$by_gender/$others/$gender" "$data/$others/utt2person" \
+        "$plp/$others/feats.scp" "$trained"
     done
   done
 fi
