@@ -4,8 +4,10 @@ import shutil
 import numpy as np
 import pytest
 
+import voxfuse
 from support import ROOT, recipe, run
 from voxfuse.io.audio import write_wav
+from voxfuse.io.text import read_map
 
 
 @pytest.fixture(scope="session")
@@ -29,6 +31,17 @@ def made_once(tmp_path_factory, worker_id):
 def demo(made_once):
     """A finished demo. Tests only read it."""
     return made_once("the demo", lambda exp: run(recipe("demo"), "--exp", exp, "--nj", "2"))
+
+
+@pytest.fixture(scope="module")
+def system(demo):
+    return voxfuse.load(demo)
+
+
+@pytest.fixture(scope="session")
+def calls(demo):
+    """The demo's evaluation recordings' files, by key."""
+    return read_map(f"{demo}/data/eval_enroll/wav.scp", None) | read_map(f"{demo}/data/eval_test/wav.scp", None)
 
 
 @pytest.fixture(scope="session")

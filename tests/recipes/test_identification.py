@@ -6,24 +6,12 @@ import numpy as np
 import pytest
 import soundfile
 
-import voxfuse
 from support import ROOT, run
 from voxfuse import InputError
-from voxfuse.io.text import read_map
 from voxfuse.system.deciding import DecisionOptions
 
 pytestmark = pytest.mark.slow
 SILENCE = np.zeros(8000), 8000
-
-
-@pytest.fixture(scope="module")
-def system(demo):
-    return voxfuse.load(demo)
-
-
-@pytest.fixture(scope="module")
-def calls(demo):
-    return read_map(f"{demo}/data/eval_enroll/wav.scp", None) | read_map(f"{demo}/data/eval_test/wav.scp", None)
 
 
 @pytest.fixture(scope="module")

@@ -24,11 +24,6 @@ from voxfuse.simulate.voices import speak
 ENROLL, VERIFY = ROOT / "steps/enroll.sh", ROOT / "steps/verify.sh"
 
 
-@pytest.fixture(scope="module")
-def system(demo):
-    return voxfuse.load(demo)
-
-
 def call(demo, key):
     files = read_map(str(demo / f"data/eval_{'enroll' if 'enroll' in key else 'test'}/wav.scp"), None)
     return read_audio(files[key])[0][:, 0]

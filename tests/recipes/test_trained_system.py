@@ -16,26 +16,11 @@ from support import PATH, run, scores, write
 from voxfuse import InputError
 from voxfuse.arrays import moving_average
 from voxfuse.frontend.resample import resample
-from voxfuse.io.text import read_map
 from voxfuse.system import audio as new_audio
 from voxfuse.system import tools
 from voxfuse.system.grounds import read_grounds, write_grounds
 from voxfuse.system.integrity import sha256
 from voxfuse.system.manifest import Step
-
-
-@pytest.fixture(scope="module")
-def calls(demo):
-    return {
-        key: path
-        for name in ("enroll", "test")
-        for key, path in read_map(f"{demo}/data/eval_{name}/wav.scp", None).items()
-    }
-
-
-@pytest.fixture(scope="module")
-def system(demo):
-    return voxfuse.load(demo)
 
 
 @pytest.fixture(scope="module")

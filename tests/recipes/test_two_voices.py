@@ -9,11 +9,9 @@ import numpy as np
 import pytest
 import soundfile
 
-import voxfuse
 from dialogue import RATE, in_turns, share_in_turns
 from support import ROOT, fails, run, scores, write
 from voxfuse import InputError
-from voxfuse.io.text import read_map
 from voxfuse.stages.voices import find_voices
 
 pytestmark = pytest.mark.slow
@@ -22,20 +20,10 @@ PEOPLE = {"eval000": "m", "eval003": "f", "eval002": "m"}
 
 
 @pytest.fixture(scope="module")
-def system(demo):
-    return voxfuse.load(demo)
-
-
-@pytest.fixture(scope="module")
-def files(demo):
-    return read_map(f"{demo}/data/eval_enroll/wav.scp", None) | read_map(f"{demo}/data/eval_test/wav.scp", None)
-
-
-@pytest.fixture(scope="module")
-def people(system, files, tmp_path_factory):
+def people(system, calls, tmp_path_factory):
     folder = tmp_path_factory.mktemp("people")
     for name, gender in PEOPLE.items():
-        system.add(folder, name, [files[f"{name}-test{number}"] for number in range(3)], gender=gender)
+        system.add(folder, name, [calls[f"{name}-test{number}"] for number in range(3)], gender=gender)
     return folder
 
 
@@ -45,9 +33,9 @@ def models(system, people):
 
 
 @pytest.fixture(scope="module")
-def sides(files):
+def sides(calls):
     """eval003 is on side A and speaks first; eval000 is on side B."""
-    return in_turns(*(soundfile.read(files[f"{name}-enroll0"], dtype="int16")[0] for name in ("eval003", "eval000")))
+    return in_turns(*(soundfile.read(calls[f"{name}-enroll0"], dtype="int16")[0] for name in ("eval003", "eval000")))
 
 
 @pytest.fixture(scope="module")
@@ -79,8 +67,8 @@ def test_each_person_is_matched_with_their_own_voice_and_pays_for_two_tries(syst
     assert whole.test_seconds > 1.5 * verdict.test_seconds
 
 
-def test_one_voice_is_scored_as_with_no_splitting(system, models, files):
-    call = files["eval000-test4"]
+def test_one_voice_is_scored_as_with_no_splitting(system, models, calls):
+    call = calls["eval000-test4"]
     plain = system.verify(models["eval000"], call, split=False)
     samples = soundfile.read(call)[0]
     for sound in call, (np.column_stack([samples, samples]), RATE):
@@ -90,37 +78,37 @@ def test_one_voice_is_scored_as_with_no_splitting(system, models, files):
     assert one_side.log_likelihood_ratio == pytest.approx(plain.log_likelihood_ratio, abs=1e-3)
 
 
-def test_an_enrolment_takes_one_voice_and_knows_it_again(system, mixed, files, tmp_path):
+def test_an_enrolment_takes_one_voice_and_knows_it_again(system, mixed, calls, tmp_path):
     with pytest.raises(InputError, match=r"two voices\. Voice 1 is heard at 0\.\d-[23]\.\d 6\..* voice 2 at 3\."):
         system.add(tmp_path / "list", "him", mixed, gender="m")
     for name, gender, voice in ("her", "f", 1), ("him", "m", 2):
         assert system.add(tmp_path / "list", name, mixed, gender=gender, voice=voice).outcome == "enrolled"
     assert system.add(tmp_path / "list", "him", mixed, voice=2).outcome == "unchanged"
-    assert system.identify(tmp_path / "list", files["eval000-test3"]).matches[0].person == "him"
+    assert system.identify(tmp_path / "list", calls["eval000-test3"]).matches[0].person == "him"
     him = system.read_models(tmp_path / "list")["him"]
     assert system.enroll(mixed, gender="m", split=False).seconds > 1.5 * him.seconds
     again = system.verify(him, mixed)
     assert (again.voice, again.likelihood_ratio) == ("2", None)
-    one = files["eval000-test0"]
+    one = calls["eval000-test0"]
     for sounds, voice, cause in ([one], 1, "told apart"), ([mixed, one], 1, "one recording"), ([one], 3, "1 or 2"):
         with pytest.raises(InputError, match=cause):
             system.enroll(sounds, gender="m", voice=voice)
 
 
-def test_one_person_on_two_lines_is_not_refused(system, files):
-    pieces = [soundfile.read(files[f"eval000-{call}"], dtype="int16")[0] for call in ("test1", "enroll0", "test2")]
+def test_one_person_on_two_lines_is_not_refused(system, calls):
+    pieces = [soundfile.read(calls[f"eval000-{call}"], dtype="int16")[0] for call in ("test1", "enroll0", "test2")]
     assert system.enroll((np.concatenate(pieces), RATE), gender="m").seconds > 10
 
 
-def test_the_system_settles_what_the_recording_leaves_in_doubt(system, models, mixed, files, monkeypatch):
+def test_the_system_settles_what_the_recording_leaves_in_doubt(system, models, mixed, calls, monkeypatch):
     monkeypatch.setattr("voxfuse.frontend.voices.evidence_of", lambda _: -0.5)
     assert system.verify(models["eval000"], mixed).voice == "2"
     monkeypatch.setattr("voxfuse.frontend.voices.evidence_of", lambda _: 0.5)
-    assert system.verify(models["eval000"], files["eval004-enroll0"]).voice == ""
+    assert system.verify(models["eval000"], calls["eval004-enroll0"]).voice == ""
 
 
-def test_a_voice_with_no_ratio_is_no_reason_to_accept(system, models, files):
-    other, scrap = (soundfile.read(files[name])[0] for name in ("eval004-test0", "eval002-test0"))
+def test_a_voice_with_no_ratio_is_no_reason_to_accept(system, models, calls):
+    other, scrap = (soundfile.read(calls[name])[0] for name in ("eval004-test0", "eval002-test0"))
     sides = np.column_stack([other, np.pad(scrap[:9000], (0, len(other) - 9000))]), RATE
     verdicts = [system.verify(model, sides, channel="both", p_target=0.8) for model in models.values()]
     assumed = [each for each in verdicts if "counts as 1" in each.note and each.likelihood_ratio < 0.75]
@@ -141,14 +129,14 @@ def test_a_search_finds_both_parties(system, people, mixed):
     assert min(match.posterior for match in found.matches[:2]) > 0.5 > found.matches[2].posterior
 
 
-def test_a_report_gives_the_case_and_keeps_names_as_text(system, models, mixed, files):
+def test_a_report_gives_the_case_and_keeps_names_as_text(system, models, mixed, calls):
     name = "<script>call.wav"
     soundfile.write(name, *mixed)
     verdict = system.verify(models["eval000"], name, report="case.html", p_target=0.2)
     page, text = Path("case.html").read_text("utf-8"), text_of("case.html")
     assert "<script" not in page
     assert not re.search(r'(src|href)="[^#]', page)
-    for file in name, files["eval000-test0"], f"{system.folder}/manifest.json":
+    for file in name, calls["eval000-test0"], f"{system.folder}/manifest.json":
         assert hashlib.sha256(Path(file).read_bytes()).hexdigest() in text
     assert f"The likelihood ratio is {float(f'{verdict.likelihood_ratio:.2g}'):,g}." in text
     for words in "Voice 2 scored highest", "Score of “gmm”", "Score of “svm”", "upper bound", "Decision: accept":
@@ -157,17 +145,17 @@ def test_a_report_gives_the_case_and_keeps_names_as_text(system, models, mixed, 
         system.verify(models["eval000"], name, report=name)
 
 
-def test_a_report_shows_no_ratio_that_was_not_given(system, models, files):
-    for sound, words in (files["eval000-test0"], "shares audio"), ((np.zeros(0), RATE), "No speech was found"):
+def test_a_report_shows_no_ratio_that_was_not_given(system, models, calls):
+    for sound, words in (calls["eval000-test0"], "shares audio"), ((np.zeros(0), RATE), "No speech was found"):
         system.verify(models["eval000"], sound, report="case.html")
         assert words in text_of("case.html")
         assert not re.search("ratio is [0-9]|upper bound", text_of("case.html"))
 
 
-def test_the_scripts_give_the_same_with_and_without_jobs(demo, system, people, models, sides, mixed, files):
+def test_the_scripts_give_the_same_with_and_without_jobs(demo, system, people, models, sides, mixed, calls):
     soundfile.write("mixed.wav", *mixed)
     soundfile.write("sides.wav", sides, RATE)
-    write("data/wav.scp", "mixed mixed.wav", "sides sides.wav", f"one {files['eval002-test4']}")
+    write("data/wav.scp", "mixed mixed.wav", "sides sides.wav", f"one {calls['eval002-test4']}")
     write("data/segments", "mixed mixed 0 -1", "sides sides 0 -1", "side_a sides 0 -1 A", "one one 0 -1")
     both, jobs = ("--channel", "both"), ("--nj", "2", "--cmd", "utils/run.py --max-jobs-run 1")
     rows = table(VERIFY, *both, "--out", "out", demo, people, "data")
