@@ -1,16 +1,15 @@
 """Where the user's cache is, and how a cache knows that a file is still the same."""
 
 import os
-from pathlib import Path
 
 
-def chosen_cache_folder() -> Path | None:
-    return Path(chosen) if (chosen := os.environ.get("VOXFUSE_CACHE")) else None
+def chosen_cache_folder() -> str:
+    return os.environ.get("VOXFUSE_CACHE", "")
 
 
-def cache_folder() -> Path:
+def cache_folder() -> str:
     user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return chosen_cache_folder() or Path(user_cache, "voxfuse")
+    return chosen_cache_folder() or os.path.join(user_cache, "voxfuse")
 
 
 def file_stamp(status: os.stat_result) -> tuple[int, ...]:

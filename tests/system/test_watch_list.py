@@ -117,12 +117,12 @@ def test_removal_leaves_nothing_of_a_person(system):
         Path(left_over).parent.mkdir(parents=True, exist_ok=True)
         Path(left_over).write_bytes(traces[0])
     system.read_reference([ANN])
-    assert contents(cache_folder() / "references")
+    assert contents(f"{cache_folder()}/references")
 
     assert system.remove("list", "ann") == ["ann", "ann-2"]
     left = b"".join(contents("list").values())
     assert not any(trace in left for trace in [*traces, b'"ann', known.digest.encode()])
-    assert not contents(cache_folder() / "references")
+    assert not contents(f"{cache_folder()}/references")
     assert scores(system, "list") == pytest.approx({"bob": before["bob"]}, abs=1e-5)
     assert scores(system, opened) == before  # Whoever had opened the list still has all of it.
     with pytest.raises(InputError, match="no person or model ann"):

@@ -75,7 +75,7 @@ class Memo:
     """An empty file in the cache, named after all that a check depends on."""
 
     def __init__(self, name: str) -> None:
-        self._file = cache_folder() / "checked" / name
+        self._file = Path(cache_folder(), "checked", name)
 
     @property
     def passed(self) -> bool:

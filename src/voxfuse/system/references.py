@@ -8,6 +8,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -122,14 +123,14 @@ def _computed(engine: Engine, recordings: Iterator[Recording]) -> Iterator[Enrol
 def forget_references() -> None:
     """Empty the user's cache of them. Nothing there says whose voices they are."""
     with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-        shutil.rmtree(cache_folder() / _CACHE)
+        shutil.rmtree(Path(cache_folder(), _CACHE))
 
 
 def _kept(engine: Engine, given: Sound | Sequence[Sound], channel: int | str) -> Enrolment | None:
     """From the user's cache, if this system has met the same audio before. None if no recording is usable."""
     keys = sorted(recording.key for recording in _recordings(given, channel))[:_MOST_USED]
     name = hashlib.sha256(repr([library_stamps(), engine.manifest, keys]).encode(errors="replace")).hexdigest()[:32]
-    folder = cache_folder() / _CACHE / name
+    folder = Path(cache_folder(), _CACHE, name)
     with contextlib.suppress(InputError, OSError):
         return joined([read_archived(str(folder))])
     if not (parts := list(_computed(engine, (each for each in _recordings(given, channel) if each.key in keys)))):
