@@ -50,7 +50,7 @@ def gmm_scores(models: str, feats: str, folder: Path) -> float:
     """
     trials, scores = read_scores(str(folder / "ours"))
     trials = trials.where(kept := trials.models.codes < 3)
-    shell(f"gmm-gselect --n=5 {models}/ubm ark:{feats} ark,t:lists", folder)
+    shell("copy-gselect ark:top ark,t:lists", folder)  # The timed peer has just made them.
     with (folder / "lists").open() as lists, (folder / "ordered").open("w") as ordered:
         for key, rest in (line.split(maxsplit=1) for line in lists):
             frames = (sorted(frame.split(), key=int) for frame in rest.split(";")[:-1])
@@ -71,6 +71,12 @@ def ivectors(folder: Path) -> float:
     """Kaldi's first dimension carries the UBM's means, and it prunes the posteriors."""
     ours, peer = (np.array(vectors) for vectors in zip(*_pairs(folder), strict=True))
     return np.linalg.norm(ours - peer[:, 1:]) / np.linalg.norm(ours)
+
+
+def score_lists(folder: Path) -> float:
+    """The worst trial's difference, relative to the largest score. Both sides keep the order of the trials."""
+    ours, peer = (np.loadtxt(folder / name, usecols=2) for name in ("ours", "peer"))
+    return np.abs(ours - peer).max() / np.abs(peer).max()
 
 
 def eer(folder: Path) -> float:

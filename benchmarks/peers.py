@@ -28,11 +28,18 @@ class Cost(NamedTuple):
     megabytes: float  # Peak memory of the largest process.
 
 
-def environment(keep_blas_settings: bool = False) -> dict[str, str]:
+def environment(keep_blas_settings: bool = False, checkout: Path = ROOT) -> dict[str, str]:
     """Both sides get one thread and, unless told otherwise, the BLAS kernels that suit the CPU."""
-    folders = [ROOT / "bin", ROOT / "steps", ROOT / "benchmarks", os.environ["PATH"], ROOT / ".cache/kaldi/bin"]
+    folders = [checkout / "bin", checkout / "steps", ROOT / "benchmarks", os.environ["PATH"], ROOT / ".cache/kaldi/bin"]
     settings = {name: value for name, value in os.environ.items() if keep_blas_settings or name not in _BLAS_OVERRIDES}
-    return settings | {"PATH": os.pathsep.join(map(str, folders)), "OPENBLAS_NUM_THREADS": "1", "LC_ALL": "C"}
+    libraries = filter(None, [str(checkout / "src"), os.environ.get("PYTHONPATH")])
+    return settings | {
+        "PATH": os.pathsep.join(map(str, folders)),
+        "PYTHONPATH": os.pathsep.join(libraries),
+        "VOXFUSE_ROOT": str(checkout),
+        "OPENBLAS_NUM_THREADS": "1",
+        "LC_ALL": "C",
+    }
 
 
 def require_kaldi() -> None:
@@ -40,13 +47,13 @@ def require_kaldi() -> None:
         raise InputError("Kaldi's binaries are not on PATH; .ci/install_kaldi.sh installs them from conda-forge")
 
 
-def shell(script: str, folder: Path, keep_blas_settings: bool = False) -> Cost:
-    """Run bash in `folder`, with its messages in folder/log."""
+def shell(script: str, folder: Path, keep_blas_settings: bool = False, checkout: Path = ROOT) -> Cost:
+    """Run bash in `folder`, with the tools of `checkout`, and its messages in folder/log."""
     folder.mkdir(parents=True, exist_ok=True)
     started, command = time.perf_counter(), [sys.executable, "-S", "-c", _METER, script]
     with (folder / "log").open("ab") as log:
         result = subprocess.run(
-            command, cwd=folder, env=environment(keep_blas_settings), stdout=subprocess.PIPE, stderr=log
+            command, cwd=folder, env=environment(keep_blas_settings, checkout), stdout=subprocess.PIPE, stderr=log
         )
     if result.returncode:
         raise InputError(f"a command failed; see {folder / 'log'}")

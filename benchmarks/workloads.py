@@ -36,8 +36,8 @@ def recordings(data: str, work: Path, shape: str, hours: float) -> Path:
     folder = work / shape
     if not (folder / "done").exists():
         (folder / "wav").mkdir(parents=True, exist_ok=True)
-        count = 1 if shape == "one" else round(hours * 3600 / SECONDS[shape])
-        keys = _cut_audio(data, folder / "wav", SECONDS[shape], count)
+        seconds = min(SECONDS[shape], round(hours * 3600))
+        keys = _cut_audio(data, folder / "wav", seconds, 1 if shape == "one" else round(hours * 3600 / seconds))
         write_lines(str(folder / "wav.scp"), (f"{key} {folder}/wav/{key}.wav" for key in keys))
         write_lines(str(folder / "utt2spk"), (f"{key} s{n // 4:04d}" for n, key in enumerate(keys)))
         for name, claims in ("trials", CLAIMS), ("trials1", 1), ("trials1000", 1000):
@@ -52,12 +52,15 @@ def recordings(data: str, work: Path, shape: str, hours: float) -> Path:
 
 
 def models(work: Path, name: str, feats: str, size: int, count: int = MODELS) -> None:
-    """work/NAME: a UBM, and speaker models both as our archives and as one Kaldi GMM each."""
+    """work/NAME: a UBM, and speaker models both as our archives and as one Kaldi GMM each.
+
+    If there are fewer recordings than models, they repeat.
+    """
     folder = work / name
     once(folder, f"""
         train-ubm --num-gauss={size} --num-iters=2 ark:../30s/{feats} ubm
         copy-table ark:../{"30s" if count <= MODELS else "3s"}/{feats} ark,scp:enrol.ark,all.scp
-        awk 'NR <= {count} {{ printf "m%04d %s\\n", NR - 1, $2 }}' all.scp > enrol.scp
+        awk '{{ at[NR] = $2 }} END {{ for (n = 0; n < {count}; n++) printf "m%04d %s\\n", n, at[n % NR + 1] }}' all.scp > enrol.scp
         map-adapt ubm scp:enrol.scp ark,scp:$PWD/models.ark,models.scp
         tail -n +{CLAIMS + 1} models.scp > cohort.scp; rm enrol.ark""", "adapted")  # fmt: skip
     if not (folder / "done").exists():
