@@ -64,7 +64,7 @@ def test_elsewhere_a_long_job_logs_the_time_that_is_left(monkeypatch, capsys):
     clock = types.SimpleNamespace(monotonic=lambda: now)
     monkeypatch.setattr("voxfuse.workflow.progress.time", clock)
     now = 0
-    progress = Progress({job: Task(f"log.{job}", "bin/score a b") for job in (1, 2)})
+    progress = Progress({job: Task(f"log.{job}", "'my tools/score' a b") for job in (1, 2)})
     for now, share, finished in (10, 0, []), (40, 0, []), (1000, 0.2, []), (1010, 0.2, []), (2200, 0.4, [2]):  # noqa: B007
         write("log.1.progress", share)
         progress.update(finished)

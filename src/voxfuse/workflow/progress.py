@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import sys
 import time
 from collections.abc import Collection
@@ -19,12 +20,18 @@ def _duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
 
 
+def _program(command: str) -> str:
+    """Its name. A path with a space in it stands in quotes."""
+    words = re.findall(r"""'[^']*'|"[^"]*"|\S+""", command)
+    return os.path.basename(words[0].strip("'\""))
+
+
 class Progress:
     """It shows nothing until it is updated, nor inside another's task or launcher, whose own shows."""
 
     def __init__(self, tasks: dict[int, Task]) -> None:
         self._tasks = tasks
-        names = list(dict.fromkeys(os.path.basename(task.command.split()[0]) for task in tasks.values()))
+        names = list(dict.fromkeys(_program(task.command) for task in tasks.values()))
         self._name = ", ".join(names[:3]) + (", ..." if names[3:] else "")
         self._bar: Any = None
         self._started = time.monotonic()
