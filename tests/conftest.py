@@ -24,6 +24,14 @@ def pytest_configure(config):
     settings.load_profile("seeded")
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    """The demo is much of a quick run. One worker makes it first, and the others come to it last, so none waits."""
+    with_demo = [item for item in items if "demo" in item.fixturenames]
+    if config.option.markexpr == "not slow" and with_demo:
+        items[:] = [with_demo[0], *(item for item in items if "demo" not in item.fixturenames), *with_demo[1:]]
+
+
 @pytest.fixture(autouse=True)
 def _in_a_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -37,6 +37,7 @@ def test_verify_gives_the_recipes_own_scores(demo):
     assert_recipes_own_scores(demo, "fusion")
 
 
+@pytest.mark.slow
 def test_plain_files(demo):
     enrolment, tests = (read_map(str(demo / f"data/eval_{name}/wav.scp"), None) for name in ("enroll", "test"))
     speech = read_audio(tests["eval000-test0"])[0][:, 0]
@@ -64,6 +65,7 @@ def test_plain_files(demo):
     fails(VERIFY, "changed", "enrolled", "brief.wav", saying="have changed since")
 
 
+@pytest.mark.slow
 def test_a_failed_enrolment_leaves_the_folder_whole(demo):
     calls = read_map(str(demo / "data/eval_test/wav.scp"), None)
     for name, key in {"ann": "eval000-test0", "bob": "eval002-test0", "call": "eval000-test1"}.items():
@@ -81,6 +83,7 @@ def test_a_failed_enrolment_leaves_the_folder_whole(demo):
     assert float(after["ann", "call"]["score"]) == pytest.approx(float(before["ann", "call"]["score"]), abs=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("jobs", [("--nj", "1"), ("--nj", "2", "--cmd", "utils/run.py --max-jobs-run 1")])
 def test_trials_sides_and_kept_files_with_and_without_jobs(demo, jobs):
     for name, role, people in ("known", "enroll", "012"), ("questioned", "test", "01"):
@@ -186,6 +189,7 @@ def test_fusion_from_an_earlier_run_stays_blind(own_data, demo):
     )
 
 
+@pytest.mark.slow
 def test_an_evaluated_person_in_training_stops_the_run(own_data):
     command = recipe("nist03"), "--data", own_data, "--exp", "exp", "--stop-stage", "0"
     people = own_data / "eval_enroll/model2spk"
@@ -194,6 +198,7 @@ def test_an_evaluated_person_in_training_stops_the_run(own_data):
     assert "speaker bg001" in run(*command, "--allow-overlap", "true").stderr
 
 
+@pytest.mark.slow
 def test_test_audio_may_not_have_trained_anything(own_data):
     for role, name in ("background", "nist03"), ("eval_enroll", "nist02"):
         write(
@@ -206,6 +211,7 @@ def test_test_audio_may_not_have_trained_anything(own_data):
         fails(recipe(name), "--data", own_data, "--exp", name, saying=[f"in {role}", "--allow-overlap"])
 
 
+@pytest.mark.slow
 def test_no_trial_may_have_the_same_audio_on_both_sides(own_data):
     enrolled = read_map(f"{own_data}/eval_enroll/wav.scp", None)["eval001-enroll0"]
     shutil.rmtree(own_data / "eval_test")
@@ -217,6 +223,7 @@ def test_no_trial_may_have_the_same_audio_on_both_sides(own_data):
     fails(*command, saying=["trial 'eval001 call' has the same audio", "--allow-overlap"])
 
 
+@pytest.mark.slow
 def test_first_mistakes_are_named(own_data):
     fails(recipe("custom"), "--data", own_data / "background", "--exp", "exp", saying="is one data directory")
     fails(recipe("custom"), "--data", own_data, "--exp", "exp", "--sample-frequency", "16000", saying="only 8000 Hz")

@@ -89,6 +89,7 @@ def test_a_mock_tree_runs_to_scores(small_data, name, style):
     assert Path("exp/figure3/plots/det_dev.png").exists() == (name == "nist03")
 
 
+@pytest.mark.slow
 def test_faults_in_a_corpus_are_named(small_data):
     MockCorpus(small_data).evaluation("eval", "by trial")
     command = LOCAL / "prepare_evaluation.py", "the corpus", "eval.trn", "eval.ndx", "out"

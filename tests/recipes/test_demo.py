@@ -185,6 +185,7 @@ def test_two_runs_cannot_share_a_folder():
     assert attempt(recipe("demo"), "--exp", "exp", "--speakers", "4", "--stop-stage", "0").returncode == 0
 
 
+@pytest.mark.slow
 def test_new_data_and_settings_are_used_after_work_is_removed(own_data):
     command = recipe("nist03"), "--exp", "exp", "--stop-stage", "0", "--data", own_data
     run(*command)

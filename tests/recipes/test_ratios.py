@@ -78,6 +78,7 @@ def test_an_unfamiliar_side_withholds_the_ratio_and_says_why(demo, system):
         assert all(words in verdict.note for words in (f"the {side} speech is", "more reverberant", "--reference"))
 
 
+@pytest.mark.slow
 def test_real_speech_gets_no_ratio_from_synthetic_voices_even_through_their_lines(system, rng):
     def over_the_line(files):
         samples = np.concatenate([read_audio(str(file))[0][:, 0] for file in files])

@@ -128,6 +128,7 @@ def test_threads_may_share_a_system(system, model, calls):
         ]
 
 
+@pytest.mark.slow
 def test_python_keeps_its_threads_and_its_collector(demo, calls):
     script = """
 import gc, os, signal, sys

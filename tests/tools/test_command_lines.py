@@ -39,6 +39,7 @@ def test_the_command_line_wins_over_a_config_file(wav_scp):
     assert load("ark:out")["b"].shape == (125, 7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("option", "message"),
     [

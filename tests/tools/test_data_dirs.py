@@ -40,6 +40,7 @@ def test_every_fault_is_reported_at_once(data):
     fails(UTILS / "validate_data_dir.py", "one", saying=faults)
 
 
+@pytest.mark.slow
 def test_combining_and_subsetting_give_sorted_directories_that_work_from_anywhere(data):
     assert "spk2gender is left out" in run(UTILS / "combine_data.py", "all", "one", "two").stderr
     assert Path("all/utt2dur").read_text("utf-8") == "Z 6.000\nx 2.000\ny 4.000\né 2.500\n"
@@ -55,6 +56,7 @@ def test_combining_and_subsetting_give_sorted_directories_that_work_from_anywher
     fails(UTILS / "subset_data_dir.py", "one", "one/.", saying="a folder of its own")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     ['cat "my calls/a.wav"', "cat 'my calls'/a.wav", r"cat my\ calls/a.wav", 'dd status=none if="my calls/a.wav"',
@@ -115,6 +117,7 @@ def features(folder, *speakers):
     write(f"{folder}/frame_shift", "0.02")
 
 
+@pytest.mark.slow
 def test_a_directory_of_features_keeps_every_table():
     features("one", "ann", "bob")
     features("two", "cy")

@@ -16,6 +16,7 @@ from support import environment, fails, load, run, save, scores, sh, write
 SCORE = "score", "--ubm=ubm", "ark:models.ark", "ark:tests.ark"
 
 
+@pytest.mark.slow
 def test_each_bad_recording_is_named_and_the_rest_finished(wav_scp):
     scp = "scp:" + write("wav.scp", "gone gone.wav", "a a.wav", "text wav.scp", "pipe cat a.wav; false |", "b b.wav")
     fails(
@@ -38,6 +39,7 @@ def test_each_bad_recording_is_named_and_the_rest_finished(wav_scp):
     )
 
 
+@pytest.mark.slow
 def test_enrolment_with_no_speech_names_the_model(world):
     fails("map-adapt", "ubm", "ark:tests.ark", "ark:out", saying=["model silent", "no speech"])
     sh("glds-expand ark:tests.ark ark:vectors")
@@ -47,6 +49,7 @@ def test_enrolment_with_no_speech_names_the_model(world):
     run("map-adapt", f"--spk2utt={write('spk2utt', 'm silent t0')}", "ubm", "ark:tests.ark", "ark:out")
 
 
+@pytest.mark.slow
 def test_a_test_with_no_speech_goes_all_the_way_down(world):
     report = sh("""map-adapt --adapt-variances ubm ark:enrol.ark ark:channels.ark
                    map-features ubm ark:channels.ark ark:tests.ark ark:mapped.ark
@@ -60,6 +63,7 @@ def test_a_test_with_no_speech_goes_all_the_way_down(world):
     assert "2 with no speech" in report
 
 
+@pytest.mark.slow
 def test_trials_that_do_not_match(world):
     write("bad", "s0 t0", "x1 t0", "x2 t0", "x3 t0", "x4 t0")
     fails(*SCORE, "bad", "out", saying="bad:2: model x1 is not in models.ark (and 3 more, such as x2, x3)")
@@ -77,6 +81,7 @@ def test_trials_that_do_not_match(world):
     assert not Path("out").exists()
 
 
+@pytest.mark.slow
 def test_nan_and_wrong_dimensions(world):
     nan = f"ark:{write('nan.ark', 'bad [', '1 2 nan 4 ]')}"
     narrow = save("narrow.ark", {"t0": np.ones((9, 3))})
@@ -100,6 +105,7 @@ def test_nan_and_wrong_dimensions(world):
     fails("process-feats", f"--vad={save('vad.ark', {'t0': [1.0]})}", narrow, "ark:out", saying="9 frames, but 1")
 
 
+@pytest.mark.slow
 def test_another_ubm_or_front_end_is_refused(world, wav_scp):
     run("train-ubm", "--num-gauss=8", "ark:enrol.ark", "other")
     fails(*SCORE, "trials", "out", "--ubm=other", saying="UBM mismatch")
@@ -110,6 +116,7 @@ def test_another_ubm_or_front_end_is_refused(world, wav_scp):
     run("map-adapt", "ubm", "ark:cat 2.ark |", "ark:out")  # A pipe has no record.
 
 
+@pytest.mark.slow
 def test_nothing_to_learn_from(world):
     fails("train-ubm", save("none.ark", {"a": np.zeros((0, 0))}), "out", saying="no frames to train on")
     fails("train-ubm", "--num-gauss=1024", "ark:enrol.ark", "out", saying="too few")
@@ -121,6 +128,7 @@ def test_nothing_to_learn_from(world):
     fails("evaluate", one, write("t", "s0 t0"), saying="no labels")
 
 
+@pytest.mark.slow
 def test_discriminative_training_needs_another_person(world):
     everyone = f"--model2spk={write('model2spk', *(f'{name} one' for name in world.enrolment))}"
     arguments = "ubm", "ark:models.ark", "ark:enrol.ark", "ark:out"
@@ -134,6 +142,7 @@ def test_discriminative_training_needs_another_person(world):
     assert len(load("ark:mmi")) == len(load("ark:out")) == 6  # Most components had no data, and nothing is NaN.
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["pipe", "disk", signal.SIGTERM, signal.SIGKILL])
 def test_the_earlier_output_survives(world, fault):
     run("copy-table", "ark:tests.ark", "ark,scp:out.ark,out.scp")

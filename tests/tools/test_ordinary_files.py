@@ -26,9 +26,8 @@ def all_habits(text):
     return text
 
 
-@pytest.mark.parametrize(
-    "habit", [all_habits, *(pytest.param(habit, id=name, marks=pytest.mark.slow) for name, habit in HABITS.items())]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("habit", [all_habits, *HABITS.values()], ids=["all", *HABITS])
 def test_text_tables(world, habit):
     sh("copy-table ark:enrol.ark ark,scp:e.ark,enrol.scp")
     write("spk2utt", *(f"{name} {name}" for name in world.enrolment))
@@ -107,6 +106,7 @@ def test_every_format_cut_in_half_is_named(speech):
     assert [name for name in FORMATS if not any(f"({name})" in line and "truncated" in line for line in lines)] == []
 
 
+@pytest.mark.slow
 def test_segments_sides_and_higher_rates(speech):
     for name, samples in {
         "mono.wav": speech,
@@ -137,6 +137,7 @@ def test_segments_sides_and_higher_rates(speech):
     )
 
 
+@pytest.mark.slow
 def test_two_identical_channels_need_no_side(speech):
     save_audio("mono.wav", speech)
     save_audio("twice.wav", np.column_stack([speech, speech]))
@@ -150,12 +151,14 @@ def test_two_identical_channels_need_no_side(speech):
     run(ROOT / "utils/validate_data_dir.py", "--channel=b", "data")
 
 
+@pytest.mark.slow
 def test_kaldis_archive_of_audio(kaldi, wav_scp):
     sh(f"wav-copy {wav_scp} ark,scp:wav.ark,copy.scp; compute-mfcc {wav_scp} ark:0.ark")
     sh("compute-mfcc ark:- ark:1.ark < wav.ark; compute-mfcc scp:copy.scp ark:2.ark; cmp 0.ark 1.ark; cmp 0.ark 2.ark")
     assert list(load("ark:2.ark")) == ["a", "b"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["mfcc", "lpcc", "plp"])
 def test_hard_audio_gives_no_nan(speech, kind):
     calls = {

@@ -16,6 +16,7 @@ from voxfuse.report.page import page as report_page
 from voxfuse.scores.metrics import Costs, evaluate
 
 
+@pytest.mark.slow
 def test_the_report_is_self_contained_and_keeps_text_as_text(rng):
     trials = [(f"m{m}", f"t{t}", m == t % 6) for m in range(6) for t in range(36)]
     write("eval_test/trials", *(f"{m} {t} {'target' if same else 'nontarget'}" for m, t, same in trials))

@@ -30,6 +30,7 @@ def test_gmm_scores_equal_the_naive_ones(world, option, top):
     assert_same_scores(scores("out"), expected(world, lambda model, frames: raw_score(world, model, frames, top)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("method", "top"), [("t", 0), ("z", 0), ("s", 0), ("s", 2), ("zt", 0)])
 def test_each_normalisation_uses_the_claimed_gender(world, method, top):
     save("cohort.ark", {name: model for name, model in reversed(load("ark:models.ark").items()) if name > "s1"})
@@ -127,6 +128,7 @@ def test_models_that_do_not_fit_in_memory_take_turns(rng, monkeypatch):
         np.testing.assert_allclose(match.scores, models[match.models] @ tests[int(match.key)])
 
 
+@pytest.mark.slow
 def test_a_ubm_split_into_jobs_equals_one_trained_whole(world):
     for job, names in enumerate((["s5", "s0"], ["s1", "s4", "s3", "s2"])):
         save(f"{job}.ark", {name: world.enrolment[name] for name in names})
@@ -171,6 +173,7 @@ def test_evaluate_by_condition_and_against_another_system(rng):
     assert re.search(r"EER +\S+% \(95%: .*7 s: EER.*15 s: EER.*EER less that of poor: -.*p = 0.00", text, re.DOTALL)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", ["{split}/{system}.txt", "{system}/{split}.txt", "{split}_{system}"])
 def test_a_fusion_model_refuses_its_inputs_in_another_order(layout, rng):
     trials = [(f"m{model}", f"t{test}", model == test) for model in range(8) for test in range(8)]

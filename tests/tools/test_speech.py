@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 import soundfile
 
 from support import ROOT, fails, load, run, save, sh, write
@@ -69,6 +70,7 @@ def test_a_file_that_is_not_a_network_is_refused(wav_scp):
     fails("find-speech", "--network=other.ark", wav_scp, "ark:out", saying="expected layers of shapes")
 
 
+@pytest.mark.slow
 def test_a_retrained_network_runs(wav_scp, rng):
     write_wav("noise.wav", rng.normal(0, 500, 30000), 8000)
     lists = write("speech", "a.wav", "b.wav"), write("music", "noise.wav"), write("effects", "noise.wav")

@@ -145,6 +145,7 @@ def test_too_little_data_says_what_is_needed(sessions, message):
         split_people(corpus(sessions, 0), RoleOptions(), 0)
 
 
+@pytest.mark.slow
 def test_duplicates_are_left_out_and_compressed_audio_is_kept_as_wav(speech):
     one, other = speech / 32768, speech[::-1] / 32768
     files = {

@@ -34,6 +34,7 @@ def worker(job):
     return int(marks[0].name.split(".")[1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("victim", "number"),
     [("busy", signal.SIGKILL), ("idle", signal.SIGKILL), ("group", signal.SIGTERM), ("parent", signal.SIGKILL)],
