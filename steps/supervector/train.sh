@@ -6,7 +6,6 @@
 
 data=$1 feats=$2 model=$3
 "$steps/once.sh" average-vectors "scp:$feats/vectors.scp" "$model/mean.vec"
-"$steps/once.sh" --threads $((nj < 4 ? nj : 4)) train-nap "--config=$conf/nap.conf" --num-threads=THREADS \
-  "scp:$feats/vectors.scp" "$data/utt2spk" "$model/nap.mat"
+"$steps/once.sh" train-nap "--config=$conf/nap.conf" "scp:$feats/vectors.scp" "$data/utt2spk" "$model/nap.mat"
 "$steps/once.sh" project-vectors "--mean=$model/mean.vec" "--nap=$model/nap.mat" --length-norm --allow-silent \
   --compress=one-byte "--spk2utt=$data/plan/cohort" "scp:$feats/vectors.scp" "ark:$model/cohort.ark"

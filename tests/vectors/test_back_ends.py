@@ -32,8 +32,9 @@ def test_nap_removes_the_leading_within_speaker_directions(rng, dim):
     np.testing.assert_allclose(found, vectors - vectors @ leading @ leading.T, atol=1e-8)
 
 
-def test_nap_on_many_vectors_finds_the_same_directions(rng, monkeypatch):
-    vectors = (rng.normal(size=(300, 400)) * 0.97 ** np.arange(400)).astype("f")
+@pytest.mark.parametrize("dim", [400, 200])
+def test_nap_on_many_vectors_finds_the_same_directions(rng, monkeypatch, dim):
+    vectors = (rng.normal(size=(300, dim)) * 0.97 ** np.arange(dim)).astype("f")
     groups = np.arange(300).reshape(100, 3).tolist()
     exact = train_nap(vectors.copy(), groups, NapOptions(10))
     monkeypatch.setattr("voxfuse.vectors.nap._EXACT_UP_TO", 0)

@@ -35,17 +35,18 @@ def remove_directions(vectors: Matrix, directions: Matrix) -> Matrix:
     return vectors
 
 
-def _leading_eigenvectors(scatter: Matrix, rank: int, iterations: int) -> tuple[Vector, Matrix]:
-    """The `rank` largest eigenvalues in rising order, and their vectors as columns."""
-    if len(scatter) <= max(_EXACT_UP_TO, 3 * rank):
-        energies, axes = np.linalg.eigh(scatter)
-    else:  # Subspace iteration is all matrix products, and many times faster than a full decomposition.
-        basis = seeded_by("nap").standard_normal((len(scatter), rank + rank // 4 + 40)).astype(scatter.dtype)
+def _leading_axes(rows: Matrix, rank: int, iterations: int) -> tuple[Vector, Matrix]:
+    """The `rank` largest eigenvalues of `rows @ rows.T` in rising order, and their vectors as columns."""
+    if len(rows) <= max(_EXACT_UP_TO, 3 * rank):
+        energies, axes = np.linalg.eigh(rows @ rows.T)
+    else:  # Subspace iteration never forms that square matrix, so its cost grows only as the rows do.
+        basis = seeded_by("nap").standard_normal((len(rows), rank + rank // 4 + 40)).astype(rows.dtype)
         for _ in range(iterations):
-            basis = (scatter @ basis).astype(float)
+            basis = (rows @ (rows.T @ basis)).astype(float)
             gram = basis.T @ basis + 1e-14 * np.vdot(basis, basis) * np.eye(basis.shape[1])
-            basis = (basis @ np.linalg.inv(np.linalg.cholesky(gram)).T).astype(scatter.dtype)
-        energies, turn = np.linalg.eigh(basis.T @ (scatter @ basis))
+            basis = (basis @ np.linalg.inv(np.linalg.cholesky(gram)).T).astype(rows.dtype)
+        images = rows.T @ basis
+        energies, turn = np.linalg.eigh(images.T @ images)
         axes = basis @ turn
     return energies[-rank:], axes[:, -rank:]
 
@@ -72,8 +73,8 @@ def train_nap(vectors: Matrix, speakers: list[list[int]], options: NapOptions) -
         vectors[rows] -= (1 - options.speaker_share) * vectors[rows].mean(0)
     # Solve in the smaller of the two spaces; for long vectors that is the Gram space.
     in_gram_space = len(vectors) < vectors.shape[1]
-    scatter = vectors @ vectors.T if in_gram_space else vectors.T @ vectors
-    energies, axes = _leading_eigenvectors(scatter, rank, _SOFT_ITERATIONS if options.soft else _ITERATIONS)
+    iterations = _SOFT_ITERATIONS if options.soft else _ITERATIONS
+    energies, axes = _leading_axes(vectors if in_gram_space else vectors.T, rank, iterations)
     if energies[0] <= 1e-6 * energies[-1]:
         raise InputError(f"the speakers' recordings differ in fewer than {rank} directions; lower --rank")
     directions = unit_length(axes.T @ vectors) if in_gram_space else axes.T
