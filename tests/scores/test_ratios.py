@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from voxfuse.scores.bounds import elub
 from voxfuse.scores.calibration import train_calibration
 from voxfuse.scores.familiarity import Group, for_length, learn_familiar
-from voxfuse.scores.populations import distinct_people, impostors, nearness
+from voxfuse.scores.populations import distinct_people, impostors, nearness, upper_quartiles
 
 
 def gaussian_trials(rng, separation, targets, others):
@@ -101,3 +101,10 @@ def test_a_reference_falls_into_its_conditions(rng):
     group = Group(first, familiar)
     assert all(group.remoteness(each) < 0.45 for each in descriptions(rng, 20, 30, shift=3))
     assert all(group.remoteness(each) > 1 for each in second)
+
+
+@pytest.mark.parametrize("references", [1, 2, 5, 25])
+def test_upper_quartiles_are_numpys(rng, references):
+    scores = rng.normal(size=(50, references))
+    scores[:, 1:][rng.random((50, references - 1)) < 0.3] = np.nan
+    np.testing.assert_allclose(upper_quartiles(scores), np.nanquantile(scores, 0.75, axis=1, keepdims=True))

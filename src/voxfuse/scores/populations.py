@@ -27,10 +27,16 @@ def pooled_spread(scores: Matrix) -> float:
     return float(np.median(np.nanstd(scores, axis=1))) + 1e-9
 
 
+def upper_quartiles(scores: Matrix) -> Matrix:
+    """Of each row, less its NaNs, as a column. `np.nanquantile` loops in Python, and there is a row for each trial."""
+    ordered, last = np.sort(scores, axis=1), np.count_nonzero(~np.isnan(scores), axis=1, keepdims=True) - 1
+    below, above = (np.take_along_axis(ordered, place(0.75 * last).astype(int), 1) for place in (np.floor, np.ceil))
+    return below + (above - below) * (0.75 * last % 1)
+
+
 def impostors(scores: Matrix, pooled: float) -> Impostors:
     """`scores` is (rows, references). One that scores far above the rest is the same person, and is left out."""
-    quartile = np.nanquantile(scores, 0.75, axis=1, keepdims=True)
-    others = np.where(scores <= quartile + _SAME_PERSON * pooled, scores, np.nan)
+    others = np.where(scores <= upper_quartiles(scores) + _SAME_PERSON * pooled, scores, np.nan)
     ordered = -np.sort(-others, axis=1)
     quarter = np.count_nonzero(np.isfinite(others), axis=1, keepdims=True) / 4
     shares = np.clip(quarter - np.arange(scores.shape[1]), 0, 1)
