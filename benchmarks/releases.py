@@ -1,0 +1,128 @@
+#!/usr/bin/env python3
+"""Run whole recipes in this checkout and in another, on the same data: their time, disk, queue waits and error rates.
+
+The runs on two cores come first, and need an idle machine. The rest take one core. The other checkout runs in this
+one's Python. The experiments stay in <work-dir>, which needs 30 GB beside release 0.1.0.
+
+Usage: benchmarks/releases.py [options] <other-checkout> <data-folder> <work-dir>
+ e.g.: benchmarks/releases.py ../voxfuse-0.1.0 exp/nist03/source exp/releases
+"""
+
+import shutil
+import statistics
+import threading
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+from voxfuse.cli import run
+
+from peers import ROOT, Cost, print_header, print_row, quoted, shell
+from voxfuse.experiment.people import PeopleOptions
+from voxfuse.io.trials import read_trials, scores_for
+from voxfuse.scores.bootstrap import bootstrap, interval
+from voxfuse.scores.metrics import Costs, evaluate
+from voxfuse.workflow.disk import bytes_under
+
+_RERUNS = 3
+_DISK_POLL_SECONDS = 5
+_COUNTING_LAUNCHER = '#!/usr/bin/env bash\necho >> {tally}\nexec {launcher} "$@"\n'
+
+
+class Run(NamedTuple):
+    exp: Path
+    command: str
+    cost: Cost
+    peak_bytes: int
+
+
+def _run_recipe(checkout: Path, recipe: str, data: Path, exp: Path, options: str) -> Run:
+    """From nothing, and as a user starts it: in a shell that has not sourced path.sh."""
+    shutil.rmtree(exp, ignore_errors=True)
+    script = quoted(checkout / "egs" / recipe / "run.sh")
+    command = f"unset VOXFUSE_ROOT PYTHONPATH; {script} --data {quoted(data)} --exp {quoted(exp)} {options}"
+    sizes, finished = [], threading.Event()
+
+    def watch_disk() -> None:
+        while not finished.wait(_DISK_POLL_SECONDS):
+            sizes.append(bytes_under(str(exp)))
+
+    threading.Thread(target=watch_disk, daemon=True).start()
+    cost = shell(command, exp.parent, keep_blas_settings=True)
+    finished.set()
+    return Run(exp, command, cost, max([*sizes, bytes_under(str(exp))]))
+
+
+def _queued(checkout: Path, recipe: str, data: Path, exp: Path) -> tuple[Run, int]:
+    """The run through a launcher that counts its calls, each of which would be a wait in a cluster's queue."""
+    launcher, tally = exp.with_suffix(".launcher"), exp.with_suffix(".tally")
+    exp.parent.mkdir(parents=True, exist_ok=True)
+    launcher.write_text(_COUNTING_LAUNCHER.format(tally=quoted(tally), launcher=quoted(checkout / "utils/run.py")))
+    launcher.chmod(0o755)
+    tally.write_text("")
+    done = _run_recipe(checkout, recipe, data, exp, f"--nj 1 --cmd {quoted(launcher)}")
+    return done, len(tally.read_text())
+
+
+def _rerun_seconds(done: Run) -> float:
+    return statistics.median(shell(done.command, done.exp.parent, keep_blas_settings=True).wall for _ in range(_RERUNS))
+
+
+def _system_bytes(exp: Path) -> int:
+    return bytes_under(str(exp / "model")) + bytes_under(str(exp / "fusion"))
+
+
+def _compare(name: str, values: list[float], unit: str, digits: int = 0) -> None:
+    ours, other = values
+    print_row(name, f"{other:.{digits}f} {unit}", f"{ours:.{digits}f} {unit}", f"{ours / other:.3f}")
+
+
+def _compare_errors(recipe: str, runs: list[Run]) -> None:
+    data = runs[0].exp / "data"
+    for split in "dev", "eval":
+        trials = read_trials(f"{data}/{split}_test/trials")
+        people = PeopleOptions(f"{data}/{split}_enroll/model2spk", f"{data}/{split}_test/utt2spk").of(trials)
+        systems = [scores_for(trials, f"{each.exp}/scores/{split}/fusion.txt") for each in runs]
+        ours, other = (evaluate(scores, trials.labels(), Costs()) for scores in systems)
+        eers = bootstrap(systems, trials.labels(), people, Costs())[:, :, 0]
+        cells = (f"{each['eer']:.2%}, {each['min_dcf']:.4f}, {each['cllr']:.3f}" for each in (other, ours))
+        print_row(f"{recipe}, {split}", *cells, "{:+.2%} to {:+.2%}".format(*interval(eers[:, 0] - eers[:, 1])))
+
+
+def main(
+    other_checkout: str,
+    data_folder: str,
+    work_dir: str,
+    *,
+    two_cores: Annotated[bool, "Time --nj 2 against --nj 1 too"] = True,
+) -> None:
+    data, work = Path(data_folder).absolute(), Path(work_dir).absolute()
+    checkouts = {"ours": ROOT, "other": Path(other_checkout).absolute()}
+    print_header("This checkout", "Wall", "CPU", "Largest process")
+    plain = {}
+    for nj in (2, 1) if two_cores else (1,):
+        for recipe in "custom", "nist03":
+            plain[recipe] = done = _run_recipe(ROOT, recipe, data, work / "ours" / recipe, f"--nj {nj}")
+            cpu, wall, megabytes = done.cost
+            print_row(f"{recipe}, --nj {nj}", f"{wall:.0f} s", f"{cpu:.0f} s", f"{megabytes:.0f} MB")
+
+    custom = [plain["custom"], _run_recipe(checkouts["other"], "custom", data, work / "other/custom", "--nj 1")]
+    print()
+    print_header("With --nj 1", "The other", "This checkout", "Share")
+    _compare("custom, CPU", [each.cost.cpu for each in custom], "s")
+    _compare("custom, disk at its peak", [each.peak_bytes / 1e9 for each in custom], "GB", 2)
+    _compare("custom, trained system", [_system_bytes(each.exp) / 1e6 for each in custom], "MB")
+    _compare("custom, a rerun with nothing to do", [_rerun_seconds(each) for each in custom], "s", 1)
+    nist03, waits = zip(
+        *(_queued(path, "nist03", data, work / name / "queued") for name, path in checkouts.items()), strict=True
+    )
+    _compare("nist03, CPU", [each.cost.cpu for each in nist03], "s")
+    _compare("nist03, disk at its peak", [each.peak_bytes / 1e9 for each in nist03], "GB", 2)
+    _compare("nist03, waits in a queue", list(waits), "waits")
+
+    print()
+    print_header("Fusion's EER, minDCF and Cllr", "The other", "This checkout", "Change in EER, 95%")
+    _compare_errors("custom", custom)
+    _compare_errors("nist03", list(nist03))
+
+
+run(main)
