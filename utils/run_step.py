@@ -11,6 +11,10 @@ import receipts
 
 receipts.exit_if_nothing_has_changed()
 
+import site
+
+site.main()  # Steps start Python with -S, since a current one need not find the installed packages.
+
 from voxfuse.cli import run
 
 from voxfuse.errors import InputError

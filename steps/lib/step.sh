@@ -46,7 +46,7 @@ exit_if_dry_run() {
 # run_step [--data=DIR --by=UNIT --table=SCP] <output> <command>... --each-job <command>...: all of a step whose jobs
 # run one command. In that, $work stands for the folder to work in.
 work=@work@
-run_step() { "$utils/run_step.py" "--script=$0" "--nj=$nj" "--cmd=$cmd" "--mem=$mem" "$@"; }
+run_step() { python3 -S "$utils/run_step.py" "--script=$0" "--nj=$nj" "--cmd=$cmd" "--mem=$mem" "$@"; }
 
 # begin_step [--data=DIR --by=UNIT --table=SCP] <output> <command>...: prints a folder to work in, or nothing if
 # the output is current. The step writes a file of the output's name there, or each job writes JOB/out.*.
