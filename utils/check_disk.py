@@ -28,6 +28,8 @@ def _copied_audio(data: str, seconds: dict[str, float]) -> float:
     """In seconds."""
     if os.path.exists(f"{data}/segments"):
         return sum(seconds.values())
+    if not os.path.exists(f"{data}/wav.scp"):  # A set whose audio is still to be made.
+        return 0
     return sum(seconds.get(key, 0) for key, place in read_map(f"{data}/wav.scp", fields=None).items() if is_pipe(place))
 
 
@@ -58,7 +60,7 @@ def main(exp: str, words: list[str]) -> str:
         written = bytes_under(exp, but=[os.path.join(exp, "work", "source")])  # That is the input's audio.
         advice = "Make room, or choose another --exp; --check-disk false goes on anyway"
         require_room(exp, total - written, "this run", advice)
-    return f"A whole run writes about {in_units(total)}"
+    return f"The rest of a whole run writes about {in_units(total)}"
 
 
 run(main)

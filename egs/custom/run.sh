@@ -28,10 +28,10 @@ if stage 0 "Data, and copies of the background at other speeds and through other
     ! trains_back_ends || make_lists "$steps/once.sh" --here true "$utils/sample_speakers.py" "$data/background" "$sample"
   fi
   if $supervectors; then
-    "$steps/augment.sh" --config "$conf/augment.conf" --rate-config "$rate" "$data/background" "$augmented"
-    size=$("$utils/choose_size.py" "--config=$conf/envelope_size.conf" "$data/background")
-    need_disk $((15 + $(cut -d = -f 2 "$rate") / 275))MB/h ../augmented $((size / 2))kB/recording ../augmented \
-      "${size}kB/recording" "$(trial_sets)"
+    copies=(--config "$conf/augment.conf" --rate-config "$rate" "$data/background" "$augmented")
+    "$steps/augment.sh" --only-plan true "${copies[@]}"
+    need_disk_for_supervectors
+    "$steps/augment.sh" "${copies[@]}"
   fi
 fi
 
@@ -60,7 +60,7 @@ if stage 2 "For supervectors, a UBM, channel compensation and a cohort; for embe
   done
   wait_for_spawned
   for part in $supervector_parts; do
-    size=$("$utils/choose_size.py" "--config=$conf/${part}_size.conf" "$data/background")
+    size=$(ubm_size "$part")
     spawn "$steps/train_ubm.sh" --num-gauss "$size" "$augmented/plan/ubm" "$feats/$part/ubm/feats.scp" \
       "$model/$part/ubm.mdl"
   done

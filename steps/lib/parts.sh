@@ -67,6 +67,20 @@ needs_background=$supervectors
 $hears_audio || [[ -z $given_data || ! -d $given_data/reference ]] ||
   die "$given_data/reference needs a part that can be run on its audio: the supervectors, or --embedding-model"
 
+ubm_size() { "$utils/choose_size.py" "--config=$conf/$1_size.conf" "$data/background"; }
+
+# Stops the run unless there is room for the planned copies, and for all that the supervector parts make.
+need_disk_for_supervectors() {
+  local hertz components audio vectors
+  ! $dry_run || return 0
+  hertz=$(cut -d = -f 2 "$rate") components=$(ubm_size envelope)
+  audio=$((hertz * 3600 / 1000000)) # MB an hour: the copies average a byte a sample.
+  vectors=$((components / 4)) # kB a recording: the four parts have about 125 values of 16 bits for each component.
+  # Speech decisions take 2 MB an hour, and the UBMs' features 145. The trials have both decisions and vectors twice.
+  need_disk $((audio + 2))MB/h ../augmented "${vectors}kB/recording" ../augmented 145MB/h ../augmented/plan/ubm \
+    4MB/h "$(trial_sets)" $((2 * vectors))kB/recording "$(trial_sets)"
+}
+
 trains_back_ends() { [[ -z $fusion_from && -d $data/background ]]; }
 
 # back_end_of <part>: its transform, or nothing if it is scored by the plain cosine.
