@@ -21,24 +21,19 @@ if $compress; then # Other programs, such as Kaldi's, have no such option.
   case $tool in compute-fbank | compute-lpcc | compute-mfcc | compute-plp) raw_form=--compress=two-byte ;; esac
   [ "$processor" != process-feats ] || feats_form=--compress=features
 fi
-cepstra=("$tool" "--config=$config" ${extra_config:+"--config=$extra_config"} ${raw_form:+"$raw_form"}
-  "scp:$speech/audio.scp" "scp:$out/raw.scp")
-selection=("$detector" "--config=${config%.conf}_vad.conf" "--front-end=$config" "--speech=scp:$speech/speech.scp"
-  "scp:$out/raw.scp" "scp:$out/vad.scp")
-processing=("$processor" "--config=${config%.conf}_process.conf" ${feats_form:+"$feats_form"} "--vad=scp:$out/vad.scp"
-  "scp:$out/raw.scp" "scp:$out/feats.scp")
-supervectors=(make-supervectors "--config=$conf/supervector.conf" "$ubm" "scp:$out/feats.scp" "scp:$out/vectors.scp")
-
 # A stored table may be the user's own, and only its own step can tell.
 if [[ -e $out/raw.scp || $last != vad && -e $out/vad.scp || $last = vectors && -e $out/feats.scp ]]; then stream=false; fi
-if $stream; then
-  chain=("${cepstra[@]}" '&&' "${selection[@]}")
-  [ "$last" = vad ] || chain+=('&&' "${processing[@]}")
-  [ "$last" != vectors ] || chain+=('&&' "${supervectors[@]}")
-  "$steps/streamed.sh" "$data" "${chain[@]}"
-else
-  "$steps/per_recording.sh" "$data" "${cepstra[@]}"
-  "$steps/per_recording.sh" "$data" "${selection[@]}"
-  [ "$last" = vad ] || "$steps/per_recording.sh" "$data" "${processing[@]}"
-  [ "$last" != vectors ] || "$steps/per_recording.sh" "$data" "${supervectors[@]}"
-fi
+
+# Runs a command as a step of its own, or else adds it to the chain that is streamed.
+chain=()
+apply() { if $stream; then chain+=(${chain[0]+'&&'} "$@"); else "$steps/per_recording.sh" "$data" "$@"; fi; }
+
+apply "$tool" "--config=$config" ${extra_config:+"--config=$extra_config"} ${raw_form:+"$raw_form"} \
+  "scp:$speech/audio.scp" "scp:$out/raw.scp"
+apply "$detector" "--config=${config%.conf}_vad.conf" "--front-end=$config" "--speech=scp:$speech/speech.scp" \
+  "scp:$out/raw.scp" "scp:$out/vad.scp"
+[ "$last" = vad ] || apply "$processor" "--config=${config%.conf}_process.conf" ${feats_form:+"$feats_form"} \
+  "--vad=scp:$out/vad.scp" "scp:$out/raw.scp" "scp:$out/feats.scp"
+[ "$last" != vectors ] ||
+  apply make-supervectors "--config=$conf/supervector.conf" "$ubm" "scp:$out/feats.scp" "scp:$out/vectors.scp"
+! $stream || "$steps/streamed.sh" "$data" "${chain[@]}"

@@ -21,7 +21,7 @@ from voxfuse.system.streaming import Chain
 
 def main(wav: str, table: str, commands: list[str]) -> str:
     chain, recordings = Chain(commands), Recordings(f"scp:{wav}", 0, AudioOptions())
-    with write_table(table) as output:
+    with write_table(table, compress=chain.compress) as output:
         for audio in in_batches(progress(recordings.at_their_own_rates(), length_hint(recordings))):
             for key, array in chain(audio).items():
                 output[key] = array

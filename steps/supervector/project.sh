@@ -6,4 +6,4 @@
 
 model=$1 test=$2 feats=$3
 "$steps/per_recording.sh" "$test" project-vectors "--mean=$model/mean.vec" "--nap=$model/nap.mat" --length-norm \
-  "scp:$feats/vectors.scp" "scp:$feats/projected.scp"
+  --compress=two-byte "scp:$feats/vectors.scp" "scp:$feats/projected.scp"

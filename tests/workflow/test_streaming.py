@@ -45,6 +45,9 @@ def test_it_stores_only_the_last_table_with_the_same_values(options):
     assert [file.name for file in Path("streamed").glob("*.scp")] == ["vectors.scp"]
     np.testing.assert_equal(vectors("streamed"), vectors("stored"))
     assert len(vectors("streamed")["call"]) == 4 * 38
+    [stored], [streamed] = (Path(folder).glob("work/vectors.scp/*/1/out.ark") for folder in ("stored", "streamed"))
+    assert streamed.read_bytes() == stored.read_bytes()
+    assert b"CM2 " in streamed.read_bytes()
     assert len(vectors("streamed")["dead"]) == (4 * 38 if options else 0)  # That detector keeps frames of silence too.
 
 

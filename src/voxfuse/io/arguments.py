@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import inspect
+import itertools
 import math
 import sys
 import textwrap
@@ -197,3 +198,9 @@ def resolved_options(main: Callable[..., Any], arguments: list[str]) -> tuple[di
         values = vars(keywords[option.group]) if option.group else keywords
         options[name] = values.get(option.field, option.default)
     return options, [word for each in positional for word in (each if isinstance(each, list) else [each])]
+
+
+def split_commands(words: list[str]) -> list[list[str]]:
+    """The commands that `&&` separates."""
+    parts = itertools.groupby(words, key=lambda word: word == "&&")
+    return [list(part) for is_separator, part in parts if not is_separator]

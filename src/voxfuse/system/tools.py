@@ -199,9 +199,13 @@ def _glds_expand(feats: str, output: str, *, options: vectors.GldsOptions) -> Ru
     return _each_entry(feats, output, lambda key, frames: vectors.glds_vector(key, frames, options))
 
 
-def _make_supervectors(ubm: str, feats: str, output: str, *, options: vectors.SupervectorOptions) -> Run:
+def _make_supervectors(
+    ubm: str, feats: str, output: str, *, options: vectors.SupervectorOptions, compress: Compression = "none"
+) -> Run:
     aligner = _read_ubm(ubm)
-    return _each_entry(feats, output, lambda _, frames: vectors.supervector_of(aligner, frames, options))
+    return _each_entry(
+        feats, output, lambda _, frames: as_read_back(vectors.supervector_of(aligner, frames, options), compress)
+    )
 
 
 def _extract_ivectors(ubm: str, extractor_file: str, feats: str, output: str) -> Run:

@@ -1,10 +1,10 @@
 """A step's three parts, as the scripts in steps/ ask for them: deciding whether it must run, its jobs, and its end."""
 
-import itertools
 import os
 from dataclasses import dataclass
 from typing import Annotated
 
+from voxfuse.io.arguments import split_commands
 from voxfuse.options import AT_LEAST_ONE, NON_NEGATIVE
 from voxfuse.workflow.records import Step, named_path, output_of
 from voxfuse.workflow.scripts import locate, places
@@ -45,8 +45,7 @@ def begin(step: Step, output: str, words: list[str], options: BeginOptions) -> s
     if data:
         lists = {"recording": key_list(data), "model": f"{data}/utt2spk", "test": f"{data}/trials"}
         depends_on.append(lists[options.by])
-    parts = itertools.groupby((_with_absolute_path(word, output) for word in command), key=lambda word: word == "&&")
-    commands = [list(part) for is_separator, part in parts if not is_separator]
+    commands = split_commands([_with_absolute_path(word, output) for word in command])
     step.note([data, *(place for word in given for place in places(word))])  # They decide which files are meant.
     work = step.begin(depends_on, commands, data and os.path.abspath(data))
     if work and data:
