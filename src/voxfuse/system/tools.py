@@ -246,6 +246,7 @@ def _project_vectors(
         else:
             projected = vectors.project_recordings(projection, table)
         batch.put_table(output, ((key, as_read_back(vector, compress)) for key, vector in projected))
+        batch.put_counts(source, output, spk2utt)
 
     return run
 
@@ -275,7 +276,7 @@ def _svm_train(
 def _models(batch: Batch, models: str, options: ScoringOptions, count_recordings: bool) -> Keyed:
     table = batch.table(models)
     if options.plda and count_recordings:
-        set_counts(table, {name: len(speaker.recordings) for name, speaker in batch.speakers.items()})
+        set_counts(table, batch.counts(models))
     return table
 
 
