@@ -9,14 +9,14 @@ import hashlib
 import os
 from pathlib import Path
 
+from voxfuse.cache import cache_folder, chosen_cache_folder
+
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
 def _folders() -> list[Path]:
-    if chosen := os.environ.get("VOXFUSE_CACHE"):
-        return [Path(chosen)]
-    user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return [Path(__file__).with_name("__pycache__"), Path(user_cache, "voxfuse")]
+    chosen = chosen_cache_folder()
+    return [Path(chosen)] if chosen else [Path(__file__).with_name("__pycache__"), Path(cache_folder())]
 
 
 def read(name: str) -> bytes | None:

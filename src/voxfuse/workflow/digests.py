@@ -8,6 +8,7 @@ import re
 import stat
 from typing import NamedTuple
 
+from voxfuse.cache import file_stamp
 from voxfuse.io.streams import command_words, is_pipe, split_offset
 from voxfuse.io.text import numbered_lines, write_lines
 
@@ -93,7 +94,7 @@ class Digests:
         if not (status := self.look(path)) or not stat.S_ISREG(status.st_mode):
             return ABSENT
         folder, name = os.path.split(os.path.abspath(path))
-        stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
+        stamp = list(file_stamp(status))
         known = self._known(folder) if status.st_size >= _CACHE_FROM else {}
         if known.get(name, [])[1:] != stamp:
             with open(path, "rb") as file:
