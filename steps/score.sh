@@ -32,10 +32,10 @@ if [ -z "$cohort" ]; then
 else
   whole=(score "${scoring[@]}" "--cohort=ark:$cohort" "--cohort-scores=ark:$output.cohort.ark"
     "ark:$models" "scp:$tests" "$test/trials" "$output.raw"
-    '&&' tnorm "${norming[@]}" "$output.raw" "ark:$output.cohort.ark" "$output")
+    '&&' tnorm ${norming[@]+"${norming[@]}"} "$output.raw" "ark:$output.cohort.ark" "$output")
   job=(score "${scoring[@]}" "--cohort=ark:$cohort" "--cohort-scores=ark:$work/JOB/cohort.ark"
     "${share[@]}" "$work/JOB/raw.txt"
-    --and-then tnorm "${norming[@]}" "$work/JOB/raw.txt" "ark:$work/JOB/cohort.ark" "$work/JOB/out.txt")
+    --and-then tnorm ${norming[@]+"${norming[@]}"} "$work/JOB/raw.txt" "ark:$work/JOB/cohort.ark" "$work/JOB/out.txt")
 fi
 exit_if_dry_run "${whole[@]}"
 run_step "--data=$test" --by=test "--table=$tests" "$output" "${whole[@]}" --each-job "${job[@]}"

@@ -11,7 +11,7 @@ for word in "${commands[@]}" '&&'; do
   if [ "$word" != '&&' ]; then command+=("$word") && continue; fi
   [ ${#command[@]} -ge 3 ] || die "each command needs a program, an input and an output"
   audio=${audio:-${command[${#command[@]} - 2]}}
-  ! $dry_run || (exit_if_dry_run "${command[@]}")
+  ! $dry_run || (exit_if_dry_run "${command[@]}") || exit # In bash 3.2, set -e passes over a subshell.
   command=()
 done
 ! $dry_run || exit 0

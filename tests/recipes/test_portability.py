@@ -22,6 +22,15 @@ GNU_ONLY = re.compile(
     r"\b(readlink|realpath|nproc|tac|timeout|flock|stat|md5sum|sha\d+sum|seq) |sed( +-\w+)* +-[irz]\b|grep( +-\w+)* +-P"
     r"|xargs +-[dr]|find .* -printf|date +-d|head +-n +-|\b(cp|mv|rm|ls|sort|mkdir|mktemp|cut|uniq|paste)( +-\w+)* +--\w"
 )
+ONLY_OPTIONAL_WORDS = re.compile(r"(\w+)=\((?:\s*\$\{\w+:\+[^}]*\})+\)")
+
+
+def test_no_array_that_may_be_empty_is_expanded_bare():
+    """To bash 3.2 it would be an unbound variable."""
+    assert ONLY_OPTIONAL_WORDS.search('words=(${a:+"--a=$a"} ${b:+"--b=$b"})')
+    for file in SCRIPTS:
+        text = file.read_text("utf-8")
+        assert [name for name in ONLY_OPTIONAL_WORDS.findall(text) if f' "${{{name}[@]}}"' in text] == [], file
 
 
 @pytest.mark.parametrize(("pattern", "example"), [(AFTER_BASH_3, "echo ${name,,}"), (GNU_ONLY, "sed -i s/a/b/ file")])
