@@ -16,7 +16,7 @@ from typing import Annotated
 from voxfuse.cli import run
 
 import voxfuse
-from peers import ROOT, Cost, print_header, print_row, quoted, shell
+from peers import AS_A_USER, ROOT, Cost, print_header, print_row, quoted, shell
 from voxfuse.errors import InputError
 from voxfuse.io.audio import write_wav
 from voxfuse.system.audio import read_data, recordings_of
@@ -35,10 +35,9 @@ def _write_call(exp: str, role: str, path: Path) -> None:
 
 
 def _time_script(checkout: Path, exp: str, gender: str, folder: Path) -> Cost:
-    """As a user starts it: in a shell that has not sourced path.sh."""
-    steps, clean = quoted(checkout / "steps"), "unset VOXFUSE_ROOT PYTHONPATH; "
-    shell(f"{clean}{steps}/enroll.sh --gender {gender} {quoted(exp)} ../known.wav enrolled", folder)
-    verify = f"{clean}{steps}/verify.sh {quoted(exp)} enrolled ../questioned.wav > result.tsv"
+    steps = quoted(checkout / "steps")
+    shell(f"{AS_A_USER}; {steps}/enroll.sh --gender {gender} {quoted(exp)} ../known.wav enrolled", folder)
+    verify = f"{AS_A_USER}; {steps}/verify.sh {quoted(exp)} enrolled ../questioned.wav > result.tsv"
     costs = [shell(verify, folder) for _ in range(_SCRIPT_RUNS)]
     return Cost(*map(statistics.median, zip(*costs, strict=True)))
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from voxfuse.errors import InputError
 
 ROOT = Path(__file__).resolve().parents[1]
+AS_A_USER = "unset VOXFUSE_ROOT PYTHONPATH"  # A shell that has not sourced path.sh.
 _BLAS_OVERRIDES = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 # A child's peak memory starts from its parent's, so a small process of its own starts and measures it.
 _METER = """

@@ -16,7 +16,7 @@ from typing import Annotated, NamedTuple
 
 from voxfuse.cli import run
 
-from peers import ROOT, Cost, print_header, print_row, quoted, shell
+from peers import AS_A_USER, ROOT, Cost, print_header, print_row, quoted, shell
 from voxfuse.experiment.people import PeopleOptions
 from voxfuse.io.trials import read_trials, scores_for
 from voxfuse.scores.bootstrap import bootstrap, interval
@@ -36,10 +36,9 @@ class Run(NamedTuple):
 
 
 def _run_recipe(checkout: Path, recipe: str, data: Path, exp: Path, options: str) -> Run:
-    """From nothing, and as a user starts it: in a shell that has not sourced path.sh."""
     shutil.rmtree(exp, ignore_errors=True)
     script = quoted(checkout / "egs" / recipe / "run.sh")
-    command = f"unset VOXFUSE_ROOT PYTHONPATH; {script} --data {quoted(data)} --exp {quoted(exp)} {options}"
+    command = f"{AS_A_USER}; {script} --data {quoted(data)} --exp {quoted(exp)} {options}"
     sizes, finished = [], threading.Event()
 
     def watch_disk() -> None:
@@ -76,16 +75,26 @@ def _compare(name: str, values: list[float], unit: str, digits: int = 0) -> None
     print_row(name, f"{other:.{digits}f} {unit}", f"{ours:.{digits}f} {unit}", f"{ours / other:.3f}")
 
 
-def _compare_errors(recipe: str, runs: list[Run]) -> None:
-    data = runs[0].exp / "data"
-    for split in "dev", "eval":
-        trials = read_trials(f"{data}/{split}_test/trials")
-        people = PeopleOptions(f"{data}/{split}_enroll/model2spk", f"{data}/{split}_test/utt2spk").of(trials)
-        systems = [scores_for(trials, f"{each.exp}/scores/{split}/fusion.txt") for each in runs]
-        ours, other = (evaluate(scores, trials.labels(), Costs()) for scores in systems)
-        eers = bootstrap(systems, trials.labels(), people, Costs())[:, :, 0]
-        cells = (f"{each['eer']:.2%}, {each['min_dcf']:.4f}, {each['cllr']:.3f}" for each in (other, ours))
-        print_row(f"{recipe}, {split}", *cells, "{:+.2%} to {:+.2%}".format(*interval(eers[:, 0] - eers[:, 1])))
+def _compare_errors(name: str, enroll: Path, test: Path, score_files: list[Path]) -> None:
+    trials = read_trials(f"{test}/trials")
+    people = PeopleOptions(f"{enroll}/model2spk", f"{test}/utt2spk").of(trials)
+    systems = [scores_for(trials, str(file)) for file in score_files]
+    ours, other = (evaluate(scores, trials.labels(), Costs()) for scores in systems)
+    eers = bootstrap(systems, trials.labels(), people, Costs())[:, :, 0]
+    cells = (f"{each['eer']:.2%}, {each['min_dcf']:.4f}" for each in (other, ours))
+    print_row(name, *cells, "{:+.2%} to {:+.2%}".format(*interval(eers[:, 0] - eers[:, 1])))
+
+
+def _verify(checkout: Path, exp: Path, condition: Path) -> Path:
+    """Put a condition's trials through a trained system, and return the score file."""
+    steps, folder = quoted(checkout / "steps"), exp.parent / "unseen" / condition.name
+    shutil.rmtree(folder, ignore_errors=True)
+    script = f"""{AS_A_USER}
+        {steps}/enroll.sh --nj 1 {quoted(exp)} {quoted(condition / "enroll")} enrolled
+        {steps}/verify.sh --nj 1 --out scores {quoted(exp)} enrolled {quoted(condition / "test")} > verdicts.tsv
+        rm -r enrolled"""
+    shell(script, folder, keep_blas_settings=True)
+    return folder / "scores/fusion.txt"
 
 
 def main(
@@ -94,6 +103,7 @@ def main(
     work_dir: str,
     *,
     two_cores: Annotated[bool, "Time --nj 2 against --nj 1 too"] = True,
+    conditions: Annotated[str, "A folder from unseen_conditions.py, to put through both custom systems"] = "",
 ) -> None:
     data, work = Path(data_folder).absolute(), Path(work_dir).absolute()
     checkouts = {"ours": ROOT, "other": Path(other_checkout).absolute()}
@@ -120,9 +130,17 @@ def main(
     _compare("nist03, waits in a queue", list(waits), "waits")
 
     print()
-    print_header("Fusion's EER, minDCF and Cllr", "The other", "This checkout", "Change in EER, 95%")
-    _compare_errors("custom", custom)
-    _compare_errors("nist03", list(nist03))
+    print_header("Fusion's EER, minDCF", "The other", "This checkout", "Change in EER, 95%")
+    for recipe, runs in ("custom", custom), ("nist03", nist03):
+        for split in "dev", "eval":
+            enroll, test = (runs[0].exp / f"data/{split}_{side}" for side in ("enroll", "test"))
+            score_files = [each.exp / f"scores/{split}/fusion.txt" for each in runs]
+            _compare_errors(f"{recipe}, {split}", enroll, test, score_files)
+    for condition in sorted(Path(conditions).absolute().iterdir()) if conditions else ():
+        score_files = [
+            _verify(path, each.exp, condition) for path, each in zip(checkouts.values(), custom, strict=True)
+        ]
+        _compare_errors(f"custom, {condition.name}", condition / "enroll", condition / "test", score_files)
 
 
 run(main)
