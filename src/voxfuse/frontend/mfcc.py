@@ -2,18 +2,12 @@
 
 import numpy as np
 
-from voxfuse.arrays import Array, Matrix
+from voxfuse.arrays import Array
 from voxfuse.errors import InputError
+from voxfuse.frontend.dct import cosine_basis
 from voxfuse.frontend.framing import EPSILON, Extractor, lifter
 from voxfuse.frontend.mel import MelOptions, mel_filters
 from voxfuse.frontend.spectrum import Filterbank
-
-
-def cosine_basis(count: int, bands: int) -> Matrix:
-    """The first rows of the orthonormal DCT, shape (count, bands)."""
-    basis = np.sqrt(2 / bands) * np.cos(np.pi / bands * np.outer(np.arange(count), np.arange(bands) + 0.5))
-    basis[0] /= np.sqrt(2)
-    return basis
 
 
 class Mfcc(Extractor):

@@ -7,7 +7,7 @@ import numpy as np
 
 from voxfuse.arrays import Matrix, Vector
 from voxfuse.errors import InputError
-from voxfuse.frontend.mfcc import cosine_basis
+from voxfuse.frontend.dct import cosine_basis
 
 
 def root_cepstra(filterbank: Matrix, speech: Vector, count: int, root: float) -> Matrix:

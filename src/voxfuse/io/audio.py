@@ -1,23 +1,23 @@
-"""One audio file, decoded whole or refused."""
+"""One audio file, decoded whole or refused. The decoders are loaded late, as plain WAV needs none."""
 
 import io
 import os
 import struct
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
-import soundfile
 
 from voxfuse.arrays import Matrix, Vector, to_int16
 from voxfuse.errors import InputError
-from voxfuse.io import sndfile
-from voxfuse.io.containers import sphere_header
-from voxfuse.io.formats import Compressed, open_parts
 from voxfuse.io.objects import read_exactly
 from voxfuse.io.segments import choose_side
 from voxfuse.io.sides import split_side
 from voxfuse.io.streams import open_input, open_output
+
+if TYPE_CHECKING:
+    from voxfuse.io.formats import Compressed
+    from voxfuse.io.sndfile import Sound
 
 FULL_SCALE = 32768  # Samples are on the 16-bit scale, as in Kaldi.
 MAX_SAMPLES = 2**31
@@ -43,8 +43,11 @@ class _Tally:
             raise InputError(f"it claims {self.frames * channels} samples or more; the limit is {MAX_SAMPLES}")
 
 
-def _blocks(part: sndfile.Sound | Compressed, tally: _Tally) -> Iterator[Matrix]:
+def _blocks(part: "Sound | Compressed", tally: _Tally) -> Iterator[Matrix]:
     """A part's samples: int16, or float32 from -1 to 1."""
+    from voxfuse.io import sndfile
+    from voxfuse.io.formats import Compressed
+
     if isinstance(part, Compressed):
         from voxfuse.io import ffmpeg
 
@@ -75,6 +78,8 @@ def decode(stream: BinaryIO) -> tuple[Matrix, int]:
     """
     if plain := _plain_wav(stream):
         return plain
+    from voxfuse.io.formats import open_parts
+
     tally = _Tally()
     blocks = [block for part in open_parts(stream) for block in _blocks(part, tally)]
     if len({block.dtype for block in blocks}) > 1:
@@ -109,6 +114,8 @@ def next_in_archive(stream: BinaryIO) -> BinaryIO:
 
 def is_shorten(path: str) -> bool:
     """Whether a file is shorten-coded SPHERE, which is slow to decode and needs an optional package."""
+    from voxfuse.io.containers import sphere_header
+
     with open_input(path) as stream:
         sphere = sphere_header(stream)
     return bool(sphere and sphere.is_shorten)
@@ -116,6 +123,10 @@ def is_shorten(path: str) -> bool:
 
 def read_header(path: str) -> tuple[float, int, int]:
     """A file's seconds, sample rate and channels. What FFmpeg reads is decoded, as its headers may only guess."""
+    from voxfuse.io import sndfile
+    from voxfuse.io.containers import sphere_header
+    from voxfuse.io.formats import Compressed, open_parts
+
     tally = _Tally()
     with open_input(path) as stream:
         if (sphere := sphere_header(stream)) and sphere.is_shorten:
@@ -133,6 +144,8 @@ def read_header(path: str) -> tuple[float, int, int]:
 
 def encode_wav(samples: Vector, rate: int, mu_law: bool = False) -> bytes:
     """16-bit PCM, which Kaldi reads too, or µ-law in half the room."""
+    import soundfile
+
     encoded = io.BytesIO()
     soundfile.write(encoded, to_int16(samples), rate, "ULAW" if mu_law else "PCM_16", format="WAV")
     return encoded.getvalue()

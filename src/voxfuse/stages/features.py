@@ -1,22 +1,26 @@
-"""From audio to the frames that a model sees, and the seconds of speech among them."""
+"""From audio to the frames that a model sees, and the seconds of speech among them.
+
+Each tool needs one of these stages, so they load their own parts: all together would add a tenth to its start.
+"""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 
 from voxfuse.arrays import Matrix, Vector, seeded_by
 from voxfuse.errors import InputError, located
-from voxfuse.frontend.framing import Extractor, FrameOptions, FrameShift
 from voxfuse.frontend.process import ProcessOptions, process
-from voxfuse.frontend.resample import resample
-from voxfuse.frontend.vad import VadOptions, detect_speech, select_within
 from voxfuse.io.arguments import borrowed_option
-from voxfuse.io.recordings import Recording, require_rate
 from voxfuse.io.specifiers import parse_wspecifier
 from voxfuse.io.tables import Keyed
 from voxfuse.options import NON_NEGATIVE
 from voxfuse.stages.speakers import Groups
+
+if TYPE_CHECKING:
+    from voxfuse.frontend.framing import Extractor
+    from voxfuse.frontend.vad import VadOptions
+    from voxfuse.io.recordings import Recording
 
 LinkUnchanged = Annotated[bool, "If a file needs no change, list it in the scp instead of copying it"]
 Network = Annotated[str, "Weights from local/train_speech_network.py, instead of the package's"]
@@ -32,20 +36,25 @@ def require_scp_for_links(link_unchanged: bool, wspecifier: str) -> None:
         raise InputError("--link-unchanged needs an output of the form ark,scp:ARK,SCP")
 
 
-def cepstra_of(extractor: Extractor, key: str, samples: Vector) -> Matrix:
+def cepstra_of(extractor: "Extractor", key: str, samples: Vector) -> Matrix:
     if dither := extractor.options.dither:
         samples = samples + dither * seeded_by(key).standard_normal(len(samples), "f")
     return extractor(samples)
 
 
-def cepstra_of_recording(extractor: Extractor, recording: Recording) -> Matrix:
+def cepstra_of_recording(extractor: "Extractor", recording: "Recording") -> Matrix:
+    from voxfuse.frontend.resample import resample
+    from voxfuse.io.recordings import require_rate
+
     options = extractor.options
     with located(recording.file or recording.key):
         require_rate(recording.rate, options.rate, options.allow_upsample, options.allow_downsample)
     return cepstra_of(extractor, recording.key, resample(recording.samples, recording.rate, options.rate))
 
 
-def select_frames(key: str, cepstra: Matrix, speech: Keyed | None, frame_shift: float, options: VadOptions) -> Vector:
+def select_frames(key: str, cepstra: Matrix, speech: Keyed | None, frame_shift: float, options: "VadOptions") -> Vector:
+    from voxfuse.frontend.vad import detect_speech, select_within
+
     log_energy = cepstra[:, :1].ravel()
     if speech is None:
         return detect_speech(log_energy, options)
@@ -70,6 +79,8 @@ class ShiftOptions:
     front_end: Annotated[str, "Option file of the front end"] = ""
 
     def milliseconds(self) -> float:
+        from voxfuse.frontend.framing import FrameOptions, FrameShift
+
         if borrowed_option(self.front_end, "subtract-mean", Annotated[bool, ""], False):
             raise InputError(f"{self.front_end}: {NO_LEVELS}")
         return self.frame_shift or borrowed_option(self.front_end, "frame-shift", FrameShift, FrameOptions.frame_shift)
