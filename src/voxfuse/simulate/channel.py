@@ -8,7 +8,6 @@ import soundfile
 from scipy import signal
 
 from voxfuse.arrays import Matrix, Vector, to_int16
-from voxfuse.simulate.gsm import through_gsm
 
 
 class Resonance(NamedTuple):
@@ -52,8 +51,6 @@ def _filtered(samples: Vector, sections: Matrix) -> Vector:
 def _through_codec(samples: Vector, rate: int, codec: str) -> Vector:
     if codec == "PCM_16":
         return to_int16(samples)
-    if codec == "GSM610":
-        return through_gsm(to_int16(samples))
     encoded = io.BytesIO()
     soundfile.write(encoded, to_int16(samples), rate, codec, format="WAV")
     encoded.seek(0)
