@@ -28,6 +28,7 @@ from voxfuse.io.validation import read_data_dir
 from voxfuse.options import AT_LEAST_ONE, NON_NEGATIVE, POSITIVE
 
 _COHORT, _VOICES = 1000, 60
+_UBM_SAMPLE = 3  # Times the background, at most. A small background gets small UBMs, which need little.
 _CUT_ABOVE = 1.25  # Times --speaker-seconds. Each copy of a longer recording is an excerpt of its own.
 
 
@@ -70,9 +71,9 @@ def _copies_of(data: DataDir, keys: list[str], options: CopyOptions) -> Iterator
                 break
 
 
-def _sample(durations: dict[str, str], hours: float) -> dict[str, str]:
+def _sample(durations: dict[str, str], seconds: float) -> dict[str, str]:
     shuffled = seeded_by("ubm").permutation(sorted(durations)).tolist()
-    count = np.searchsorted(np.cumsum([float(durations[name]) for name in shuffled]), 3600 * hours) + 1
+    count = np.searchsorted(np.cumsum([float(durations[name]) for name in shuffled]), seconds) + 1
     return {name: durations[name] for name in shuffled[:count]}
 
 
@@ -82,7 +83,7 @@ def main(
     *,
     options: CopyOptions,
     max_recordings: Annotated[int, "Recordings in all, originals included", AT_LEAST_ONE] = 10000,
-    ubm_hours: Annotated[float, "Audio in the sample for the UBMs", POSITIVE] = 2,
+    ubm_hours: Annotated[float, "Audio in the sample for the UBMs, at most", POSITIVE] = 2,
 ) -> str:
     data = read_data_dir(source)
     shuffled = {speaker: seeded_by(speaker).permutation(keys).tolist() for speaker, keys in data.spk2utt.items()}
@@ -107,7 +108,8 @@ def main(
     DataDir(tables | {"wav.scp": data.tables["wav.scp"]}, shapes=data.shapes).write(target)
 
     os.makedirs(f"{target}/ubm", exist_ok=True)
-    write_map(f"{target}/ubm/utt2dur", _sample(tables["utt2dur"], ubm_hours))
+    ubm_seconds = min(3600 * ubm_hours, _UBM_SAMPLE * data.seconds(data.utt2spk))
+    write_map(f"{target}/ubm/utt2dur", _sample(tables["utt2dur"], ubm_seconds))
     talkers = seeded_by("voices").permutation(sorted(shuffled))[:_VOICES].tolist()
     data.subset([shuffled[speaker][0] for speaker in talkers]).write(f"{target}/voices")
     return f"Planned {len(tables['plan'])} recordings from {len(data.utt2spk)}"

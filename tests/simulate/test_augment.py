@@ -63,6 +63,15 @@ def test_short_utterances_do_not_multiply_and_the_copies_cover_them_all(rng):
     assert lengths == {8000, 7273}
 
 
+@pytest.mark.parametrize(("options", "seconds"), [([], 6), (["--ubm-hours=0.001"], 4)])
+def test_the_ubms_sample_is_three_times_a_small_background(rng, options, seconds):
+    write_wav("short.wav", rng.normal(0, 1000, 8000), 8000)
+    write("data/wav.scp", "a short.wav", "b short.wav")
+    write("data/utt2spk", "a a", "b b")
+    run(ROOT / "utils/plan_augmentation.py", "--speeds=", "--copies=9", *options, "data", "plan")
+    assert sum(map(float, read_map("plan/ubm/utt2dur").values())) == seconds
+
+
 def test_each_copy_of_a_long_call_is_another_excerpt(rng):
     write_wav("long.wav", rng.normal(0, 1000, 160000), 8000)
     write("data/wav.scp", "call long.wav")
