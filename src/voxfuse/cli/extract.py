@@ -33,17 +33,18 @@ def extract_features(extractor: Extractor, wav: str, feats: str, audio: AudioOpt
     options = extractor.options
     recordings = Recordings(wav, options.rate, audio, options.allow_upsample, options.allow_downsample)
     replacing = is_plain_file(parse_wspecifier(feats).ark)
-    frames, durations = 0, {}
+    frames, lengths = 0, {}
     with write_table(feats, Origin((describe(tool_name(), options),)), outputs.compress) as output:
         for key, samples in progress(recordings):
             output[key] = features = cepstra_of(extractor, key, samples)
             frames += len(features)
-            durations[key] = f"{len(samples) / options.rate:.7g}"
+            lengths[key] = len(samples)
             if outputs.verbose >= 2:
                 log(f"Processed features for key {key}")
         if recordings.failed and (replacing or not len(output)):
             recordings.check("; the earlier output is kept" if replacing else "")
     if outputs.write_utt2dur:
+        durations = {key: f"{length / options.rate:.7g}" for key, length in lengths.items()}
         write_map(parse_wspecifier(outputs.write_utt2dur).ark, durations)
     recordings.check(f"; wrote the other {len(output)}")
     return f"Done {len(output)} recordings, {recordings.seconds / 3600:.2f} hours, {frames} frames"

@@ -35,7 +35,8 @@ def cosines(terms: int) -> Matrix:
 
 def log_spectra(energies: Matrix) -> Matrix:
     """The log energies of a recording's speech, less the smooth colour that all of it shares."""
-    spectra = np.log(energies + np.float32(_FLOOR * np.median(energies.mean(axis=1)) + SILENT_POWER / BAND.filters))
+    spectra = energies + np.float32(_FLOOR * np.median(energies.mean(axis=1)) + SILENT_POWER / BAND.filters)
+    np.log(spectra, out=spectra)
     smooth = cosines(_COLOUR_TERMS)
     spectra -= smooth @ spectra.mean(axis=0) @ smooth
     return spectra
@@ -44,7 +45,9 @@ def log_spectra(energies: Matrix) -> Matrix:
 def network_inputs(spectra: Matrix) -> Matrix:
     """Each frame against the level of its surroundings. There must be whole steps; shape (steps, WIDTHS[0])."""
     level = moving_average(spectra.mean(axis=1), _LEVEL_REACH).astype(np.float32)
-    return (spectra - level[:, None]).reshape(-1, WIDTHS[0]) / 2
+    inputs = spectra - level[:, None]
+    inputs /= 2
+    return inputs.reshape(-1, WIDTHS[0])
 
 
 def activations(layers: list[Matrix], inputs: Matrix) -> list[Matrix]:

@@ -107,7 +107,8 @@ class Recordings:
             log(f"{place}: {error}", level="WARNING" if self._skip else "ERROR")
 
     def _cut(self, key: str, audio: Matrix, rate: int, segment: Segment, location: str) -> Recording:
-        segment = segment if segment.side >= 0 else segment._replace(side=self._channel)
+        if segment.side < 0 <= self._channel:
+            segment = segment._replace(side=self._channel)
         recording = cut_recording(key, audio, rate, segment, "" if self._script is None else location)
         require_rate(rate, self._rate, self._allow_upsample, self._allow_downsample)
         self.seconds += len(recording.samples) / rate
