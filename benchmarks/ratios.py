@@ -84,7 +84,7 @@ def grounds_from_few(system, exp):
     questioned = questioned.of_speakers(people)
     questioned.trials = questioned.trials.where(questioned.trials.models.isin(set(known.spk2utt)))
     questioned.trials = Trials.of(questioned.trials.rows())
-    return learn_grounds(score_development(system, known, questioned))
+    return learn_grounds(score_development(lambda: system, known, questioned))
 
 
 def familiar(system, exp):

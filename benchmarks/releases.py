@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Run whole recipes in this checkout and in another, on the same data: their time, disk, queue waits and error rates.
 
-The runs on two cores come first, and need an idle machine. The rest take one core. The other checkout runs in this
+The runs on two cores come last, and need an idle machine. The rest take one core. The other checkout runs in this
 one's Python. The experiments stay in <work-dir>, which needs 30 GB beside release 0.1.0.
 
 Usage: benchmarks/releases.py [options] <other-checkout> <data-folder> <work-dir>
@@ -85,6 +85,12 @@ def _compare_errors(name: str, enroll: Path, test: Path, score_files: list[Path]
     print_row(name, *cells, "{:+.2%} to {:+.2%}".format(*interval(eers[:, 0] - eers[:, 1])))
 
 
+def _compare_cores(recipe: str, data: Path, on_one_core: Run) -> None:
+    one, two = on_one_core.cost, _run_recipe(ROOT, recipe, data, on_one_core.exp.with_name("two_cores"), "--nj 2").cost
+    walls = f"{one.wall:.0f} s", f"{two.wall:.0f} s", f"{one.wall / two.wall:.2f}"
+    print_row(recipe, *walls, f"{two.cpu:.0f} s", f"{two.megabytes:.0f} MB")
+
+
 def _verify(checkout: Path, exp: Path, condition: Path) -> Path:
     """Put a condition's trials through a trained system, and return the score file."""
     steps, folder = quoted(checkout / "steps"), exp.parent / "unseen" / condition.name
@@ -107,16 +113,7 @@ def main(
 ) -> None:
     data, work = Path(data_folder).absolute(), Path(work_dir).absolute()
     checkouts = {"ours": ROOT, "other": Path(other_checkout).absolute()}
-    print_header("This checkout", "Wall", "CPU", "Largest process")
-    plain = {}
-    for nj in (2, 1) if two_cores else (1,):
-        for recipe in "custom", "nist03":
-            plain[recipe] = done = _run_recipe(ROOT, recipe, data, work / "ours" / recipe, f"--nj {nj}")
-            cpu, wall, megabytes = done.cost
-            print_row(f"{recipe}, --nj {nj}", f"{wall:.0f} s", f"{cpu:.0f} s", f"{megabytes:.0f} MB")
-
-    custom = [plain["custom"], _run_recipe(checkouts["other"], "custom", data, work / "other/custom", "--nj 1")]
-    print()
+    custom = [_run_recipe(path, "custom", data, work / name / "custom", "--nj 1") for name, path in checkouts.items()]
     print_header("With --nj 1", "The other", "This checkout", "Share")
     _compare("custom, CPU", [each.cost.cpu for each in custom], "s")
     _compare("custom, disk at its peak", [each.peak_bytes / 1e9 for each in custom], "GB", 2)
@@ -141,6 +138,12 @@ def main(
             _verify(path, each.exp, condition) for path, each in zip(checkouts.values(), custom, strict=True)
         ]
         _compare_errors(f"custom, {condition.name}", condition / "enroll", condition / "test", score_files)
+
+    if two_cores:
+        print()
+        print_header("This checkout", "Wall, --nj 1", "Wall, --nj 2", "Ratio", "CPU, --nj 2", "Largest process")
+        _compare_cores("custom", data, custom[0])
+        _compare_cores("nist03", data, _run_recipe(ROOT, "nist03", data, work / "ours/nist03", "--nj 1"))
 
 
 run(main)

@@ -1,23 +1,19 @@
 """Simulated calls as data directories: the benchmark's ten channels, and the rule that makes trials."""
 
-import multiprocessing
 import os
-import signal
-import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from typing import Annotated, NamedTuple, TypeVar
 
 from voxfuse.cli import progress
 
 from voxfuse.arrays import Vector, seeded_by
-from voxfuse.errors import InputError
 from voxfuse.io.audio import write_wav
 from voxfuse.io.datadir import DataDir
 from voxfuse.io.text import write_lines
 from voxfuse.io.trials import Trials
 from voxfuse.options import AT_LEAST_ONE
 from voxfuse.simulate.channel import Channel, Resonance, add_noise, coloured_noise, transmit
+from voxfuse.workflow.processes import map_in_processes
 
 RATE = 8000
 CHANNELS = [
@@ -68,28 +64,8 @@ def record(call: Call, folder: str, line: Line = telephone) -> Recorded:
     return call._replace(samples=call.samples[:0].copy()), path, channel
 
 
-def _start_worker() -> None:
-    """A worker ends at once on a signal, even while it waits for a lock, and never outlives its parent."""
-    for number in signal.SIGTERM, signal.SIGINT:
-        signal.signal(number, signal.SIG_DFL)
-
-    def follow_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=follow_parent, daemon=True).start()
-
-
 def record_all(record_speaker: Callable[[_Job], list[Recorded]], jobs: list[_Job], processes: int) -> list[Recorded]:
-    pool = ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _start_worker)
-    try:
-        futures = [pool.submit(record_speaker, job) for job in jobs]
-        return [row for future in progress(iter(futures), len(jobs)) for row in future.result()]
-    except BrokenProcessPool:
-        raise InputError("a worker process was killed; if memory ran out, lower --nj") from None
-    finally:
-        pool.shutdown(cancel_futures=True)
+    return [row for rows in progress(map_in_processes(record_speaker, jobs, processes), len(jobs)) for row in rows]
 
 
 def _trials(enrolment: list[Call], tests: list[Call]) -> Trials:

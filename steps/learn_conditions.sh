@@ -11,7 +11,10 @@ calibrated || exit 0
 if [ -n "$fusion_from" ]; then
   "$steps/once.sh" --here true "$utils/learn_grounds.py" "--borrow=$fusion_from/fusion/grounds.ark" "$manifest" "$grounds"
 else
-  "$steps/once.sh" "$utils/learn_grounds.py" "--known=$data/dev_enroll" "--questioned=$data/dev_test" "$manifest" "$grounds"
+  # Each process holds the system, and a cluster's job has memory for one.
+  if [ "$cmd" = utils/run.py ]; then processes=$((nj < 4 ? nj : 4)); else processes=1; fi
+  "$steps/once.sh" --threads "$processes" "$utils/learn_grounds.py" --nj=THREADS "--known=$data/dev_enroll" \
+    "--questioned=$data/dev_test" "$manifest" "$grounds"
 fi
 "$steps/once.sh" "$utils/check_conditions.py" "$grounds" "$exp"/speech/eval_{enroll,test}/{audio,speech}.scp \
   "$exp/scores/eval/unfamiliar"

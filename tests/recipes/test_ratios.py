@@ -176,6 +176,14 @@ def test_a_scrap_of_speech_does_not_veto_a_model(demo, system):
     assert system.verify(system.enroll(known, gender="m"), sound(call(demo, "eval000-test0"))).log_likelihood_ratio
 
 
+@pytest.mark.slow
+def test_one_process_learns_the_grounds_that_two_did(demo):
+    sets = f"--known={demo}/data/dev_enroll", f"--questioned={demo}/data/dev_test"
+    run(ROOT / "utils/learn_grounds.py", "--nj=1", *sets, f"{demo}/manifest.json", "alone.ark")
+    assert "--nj=2" in Path(demo, "fusion/log/grounds.ark.1.log").read_text()
+    assert Path("alone.ark").read_bytes() == Path(demo, "fusion/grounds.ark").read_bytes()
+
+
 def test_grounds_that_are_changed_or_for_another_system_are_not_used(demo):
     shutil.copytree(demo, "exp", ignore=shutil.ignore_patterns("work", "feats"))
     assert np.exp(voxfuse.load("exp").grounds.calibrations["none"].bounds[1]) <= 1321

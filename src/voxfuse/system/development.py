@@ -1,8 +1,9 @@
 """A sample of the development set, whole and cut short, put through a trained system as new audio would be."""
 
+import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from voxfuse.system.engine import Engine
 from voxfuse.system.enrolment import Enrolment, joined
 from voxfuse.system.listening import CONDITIONS
 from voxfuse.system.references import as_models
+from voxfuse.workflow.processes import map_in_processes
 
 CUT = "/cut"  # After the name of a model or test, for its shortened copy.
 NO_TRIAL = -1
@@ -26,9 +28,9 @@ _SAMPLE_SECONDS = 3 * 3600  # Of models, and of tests. More would change the cal
 _MOST_MODELS, _MOST_TESTS = 300, 2000
 _LONGEST_SECONDS = 240  # Of a model or a test.
 _SHORTEST_CUT, _LONGEST_MODEL_CUT, _LONGEST_TEST_CUT = 2.5, 60, 20
-_MODELS_TOGETHER = 16
+_MODELS_TOGETHER, _TESTS_TOGETHER = 16, 48
 _REFERENCES = 25
-Progress = Callable[[Iterable[Recording], int], Iterable[Recording]]
+_Result = TypeVar("_Result")
 
 
 class TooLittleDevelopment(InputError):
@@ -52,6 +54,12 @@ class Development(NamedTuple):
     model_seconds: Vector
     test_seconds: Vector
     descriptions: list[tuple[Vector, str]]  # Of each recording, with its person.
+
+
+class _Test(NamedTuple):
+    scores: Vector  # Against each model; NaN where none is wanted.
+    seconds: float
+    description: Vector
 
 
 def _in_turns(queues: Iterable[list[str]]) -> list[str]:
@@ -133,14 +141,46 @@ def _labels(trials: Trials, rows: dict[str, int], columns: dict[str, int]) -> Ma
     return labels
 
 
+def _in_groups(keys: list[str], size: int) -> list[list[str]]:
+    return [keys[start : start + size] for start in range(0, len(keys), size)]
+
+
+def _score_whole_and_cut(
+    engine: Engine, enrolment: Enrolment, data: DataDir, keys: list[str], wanted: dict[str, Vector]
+) -> dict[str, _Test]:
+    """`wanted` marks, for each test, the models that it is scored against."""
+    tests = {}
+    for audio in in_batches(each for whole in _read(data, keys) for each in (whole, _cut(whole, _LONGEST_TEST_CUT))):
+        prepared, chosen = engine.prepare(audio), np.column_stack([wanted[key] for key in audio])
+        scores = np.full(chosen.shape, np.nan)
+        if chosen.any():
+            trials = Trials.every(enrolment.speakers, audio).where(chosen.ravel())
+            scores[chosen] = engine.run_trials(enrolment, prepared, trials)[0]
+        for key, column in zip(audio, scores.T, strict=True):
+            tests[key] = _Test(column, prepared.seconds[key], prepared.values[CONDITIONS][key])
+    return tests
+
+
 def score_development(
-    engine: Engine, known: DataDir, questioned: DataDir, progress: Progress = lambda items, _: items
+    load: Callable[[], Engine],
+    known: DataDir,
+    questioned: DataDir,
+    processes: int = 1,
+    progress: Callable[[Iterable[Any], int], Iterable[Any]] = lambda items, _: items,
 ) -> Development:
+    engine, workers_engine = load(), functools.cache(load)  # Each worker opens the system's files for itself.
+
+    def for_each(groups: list[list[str]], work: Callable[[Engine, list[str]], _Result]) -> Iterator[_Result]:
+        if processes == 1:
+            return (work(engine, group) for group in groups)
+        return map_in_processes(lambda group: work(workers_engine(), group), groups, processes)
+
     sample, spk2utt = choose_sample(known, questioned, engine.manifest.genders), known.spk2utt
-    groups = (
-        sample.models[start : start + _MODELS_TOGETHER] for start in range(0, len(sample.models), _MODELS_TOGETHER)
+    enrolled = for_each(
+        _in_groups(sample.models, _MODELS_TOGETHER),
+        lambda engine, names: _enroll_whole_and_cut(engine, known, {name: spk2utt[name] for name in names}),
     )
-    own = joined([_enroll_whole_and_cut(engine, known, {name: spk2utt[name] for name in group}) for group in groups])
+    own = joined(list(enrolled))
     descriptions = [
         (own.tables[CONDITIONS][key], each.person) for each in own.speakers.values() for key in each.recordings
     ]
@@ -149,25 +189,21 @@ def score_development(
     references = [key for key, seconds in engine.prepare(candidates).seconds.items() if seconds >= LEAST_SECONDS]
     enrolment = joined([own, *as_models(engine, [candidates[key] for key in references])])
 
-    tests = {key + suffix: person for key, person in sample.tests.items() for suffix in ("", CUT)}
+    people = {key + suffix: person for key, person in sample.tests.items() for suffix in ("", CUT)}
     rows = {name: row for row, name in enumerate(enrolment.speakers)}
-    columns = {key: column for column, key in enumerate(tests)}
+    columns = {key: column for column, key in enumerate(people)}
     labels = _labels(sample.trials, rows, columns)
     wanted = labels != NO_TRIAL
     wanted[:, [columns[key] for key in references]] = True
     wanted[[name not in own.speakers for name in rows]] = True
 
-    scores, test_seconds = np.full(labels.shape, np.nan), np.zeros(len(tests))
-    whole_and_cut = (
-        each for whole in _read(questioned, sample.tests) for each in (whole, _cut(whole, _LONGEST_TEST_CUT))
-    )
-    for audio in in_batches(progress(whole_and_cut, len(tests))):
-        prepared, in_batch = engine.prepare(audio), np.array([columns[key] for key in audio])
-        trial_rows, places = np.nonzero(wanted[:, in_batch])
-        if len(places):
-            trials = Trials.every(rows, audio).where(wanted[:, in_batch].ravel())
-            scores[trial_rows, in_batch[places]] = engine.run_trials(enrolment, prepared, trials)[0]
-        test_seconds[in_batch] = [prepared.seconds[key] for key in audio]
-        descriptions += [(description, tests[key]) for key, description in prepared.values[CONDITIONS].items()]
+    groups, by_test = _in_groups(list(sample.tests), _TESTS_TOGETHER), dict(zip(people, wanted.T, strict=True))
+    scored = for_each(groups, lambda engine, keys: _score_whole_and_cut(engine, enrolment, questioned, keys, by_test))
+    tests = {key: test for group in progress(scored, len(groups)) for key, test in group.items()}
+    descriptions += [(test.description, people[key]) for key, test in tests.items()]
+    scores = np.column_stack([tests[key].scores for key in people])
     model_seconds = np.array([enrolment.seconds[name] for name in rows])
-    return Development(enrolment.speakers, tests, references, labels, scores, model_seconds, test_seconds, descriptions)
+    test_seconds = np.array([tests[key].seconds for key in people])
+    return Development(
+        enrolment.speakers, people, references, labels, scores, model_seconds, test_seconds, descriptions
+    )
