@@ -22,7 +22,7 @@ def _open(command: list[str], made: set[str], is_last: bool) -> tuple[Run, Metho
             call = parse(TOOLS[program], words)
     if call:
         arguments, options = call
-        compress = options.pop("compress", "none") if is_last else "none"
+        compress: Method = options.pop("compress", "none") if is_last else "none"
         return TOOLS[program](*arguments, **options), compress
     from voxfuse.system.own_stage import run_own_stage  # Few recipes have one, and its imports take time.
 

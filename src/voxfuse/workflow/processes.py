@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 
 from voxfuse.errors import InputError
 
-_Item, _Result = TypeVar("_Item"), TypeVar("_Result")
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 _work: Callable[[Any], Any]  # Of this process, if it is a worker.
 
 
