@@ -80,4 +80,6 @@ def score_lists(folder: Path) -> float:
 
 
 def eer(folder: Path) -> float:
-    return abs(json.loads((folder / "ours").read_text())["eer"] - float((folder / "peer").read_text()) / 100)
+    """Ours is on the ROC's convex hull and Kaldi's on its steps. The gap is in its natural unit, targets^(-2/3)."""
+    ours, peer = json.loads((folder / "ours").read_text()), float((folder / "peer").read_text()) / 100
+    return abs(ours["eer"] - peer) * ours["num_target"] ** (2 / 3)

@@ -182,7 +182,7 @@ CASES = [
          (_EXTRACTOR, "[ -f ../512/same ] || to_kaldi_extractor.py ../512/ubm ../512/T | ivector-extractor-copy - ../512/same")),
     Case("evaluate", f"evaluate --json {_SCORES}/a.txt {_SCORES}/all.trials > ours",
          f"""awk 'NR == FNR {{ label[$1 " " $2] = $3; next }} {{ print $3, label[$1 " " $2] }}' {_SCORES}/all.trials {_SCORES}/a.txt |
-             compute-eer - > peer""", 2, (agreement.eer, 0.01)),
+             compute-eer - > peer""", 2, (agreement.eer, 1)),
     _on_scores("evaluate --by --false-alarms", "evaluate --by=gender,line --false-alarms=5%,0.01% a.txt columns.key > out", _KEY_WITH_COLUMNS),
     _on_scores("tnorm", "tnorm a.txt ark:cohort.ark out"),
     _on_scores("fuse", "fuse a.txt b.txt out"),
